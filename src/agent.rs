@@ -1,0 +1,1 @@
+//! One turn of a conversation: message, context, action, outcome, reply.

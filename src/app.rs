@@ -1,0 +1,1 @@
+//! Wires the settings, the store and the clients together.

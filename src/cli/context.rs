@@ -1,0 +1,13 @@
+//! `flowright context`.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self, _config: Option<&Path>) -> anyhow::Result<ExitCode> {
+        anyhow::bail!("this command is not built yet")
+    }
+}

@@ -1,0 +1,1 @@
+//! A workflow that waits for its owner's consent.

@@ -1,0 +1,1 @@
+//! A client for n8n's public API.

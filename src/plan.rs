@@ -1,0 +1,1 @@
+//! What a model writes in place of n8n's JSON.

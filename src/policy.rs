@@ -1,0 +1,1 @@
+//! What a workflow may do without an admin's approval.

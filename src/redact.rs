@@ -1,0 +1,1 @@
+//! Keeps secrets out of logs, prompts and replies.

@@ -1,0 +1,1 @@
+//! Tells owners when their workflows fail.

@@ -1,0 +1,1 @@
+//! Finds what would make a workflow fail or misbehave.

@@ -1,0 +1,1 @@
+//! Changes a workflow and leaves the rest of it as it was.

@@ -1,0 +1,1 @@
+//! Places nodes from left to right.

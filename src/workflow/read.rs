@@ -1,0 +1,1 @@
+//! Reads workflows from files as people really have them.

@@ -1,0 +1,1 @@
+//! Parses n8n's expressions and JavaScript code.

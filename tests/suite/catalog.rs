@@ -1,0 +1,1 @@
+//! The catalog, its search and its importer.

@@ -1,0 +1,1 @@
+//! Plans, the compiler and autonomous mode.

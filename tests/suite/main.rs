@@ -1,0 +1,13 @@
+//! Tests of the whole product, against real servers wherever one can run on loopback.
+#![allow(clippy::unwrap_used)]
+
+mod catalog;
+mod checker;
+mod composing;
+mod conversation;
+mod platforms;
+mod services;
+mod support;
+mod teams;
+mod trial;
+mod upkeep;

@@ -1,0 +1,1 @@
+//! The settings, the store, the clients and deploying.

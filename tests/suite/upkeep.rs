@@ -1,0 +1,1 @@
+//! Editing, undoing and watching deployed workflows.
