@@ -1,0 +1,58 @@
+//! The commands, for the platforms' menus and for help.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Command {
+    pub name: &'static str,
+    /// The name of its one argument, which may always be left out.
+    pub argument: Option<&'static str>,
+    pub description: &'static str,
+    /// Whether its answer is for the sender's eyes only.
+    pub private: bool,
+    pub admins_only: bool,
+}
+
+const WORKFLOW: &str = "workflow";
+
+pub const COMMANDS: &[Command] = &[
+    Command::new("new", "Describe a new workflow").taking("request"),
+    Command::new("change", "Change the draft").taking("change"),
+    Command::new("deploy", "Deploy the draft and turn it on"),
+    Command::new("save", "Deploy the draft but leave it off"),
+    Command::new("cancel", "Stop the work in hand, or drop the draft"),
+    Command::new("list", "List your workflows").taking("search").private(),
+    Command::new("show", "Show what the draft or a workflow does").taking(WORKFLOW).private(),
+    Command::new("activate", "Turn a workflow on").taking(WORKFLOW),
+    Command::new("deactivate", "Turn a workflow off").taking(WORKFLOW),
+    Command::new("executions", "Show a workflow's last ten runs").taking(WORKFLOW).private(),
+    Command::new("json", "Export the draft or a workflow as JSON").taking(WORKFLOW).private(),
+    Command::new("delete", "Delete a workflow; it can be restored").taking(WORKFLOW),
+    Command::new("restore", "Bring back a deleted workflow").taking(WORKFLOW),
+    Command::new("erase", "Erase a deleted workflow for good").taking(WORKFLOW),
+    Command::new("timezone", "Show or set your time zone").taking("zone"),
+    Command::new("reset", "Forget the draft and this conversation"),
+    Command::new("help", "Show what I can do"),
+    Command::new("admit", "Let in a user, a role or this chat").taking("who").admins_only(),
+    Command::new("dismiss", "Take back an admission").taking("who").admins_only(),
+];
+
+impl Command {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        COMMANDS.iter().find(|command| command.name == name)
+    }
+
+    const fn new(name: &'static str, description: &'static str) -> Self {
+        Self { name, argument: None, description, private: false, admins_only: false }
+    }
+
+    const fn taking(self, argument: &'static str) -> Self {
+        Self { argument: Some(argument), ..self }
+    }
+
+    const fn private(self) -> Self {
+        Self { private: true, ..self }
+    }
+
+    const fn admins_only(self) -> Self {
+        Self { admins_only: true, ..self }
+    }
+}
