@@ -5,10 +5,13 @@ pub mod compile;
 pub mod describe;
 pub mod diagram;
 pub mod edit;
+mod graph;
 pub mod layout;
 pub mod read;
 pub mod schedule;
 pub mod script;
+
+pub use graph::{Graph, Wire};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -56,6 +59,8 @@ pub struct Target {
     #[serde(rename = "type")]
     pub kind: String,
     pub index: usize,
+    #[serde(flatten)]
+    pub rest: Map<String, Value>,
 }
 
 /// One connection, flattened.
@@ -106,10 +111,9 @@ impl Workflow {
             outputs.resize(edge.output + 1, Some(Vec::new()));
         }
         let targets = outputs[edge.output].get_or_insert_default();
-        let target =
-            Target { node: edge.to.to_owned(), kind: edge.kind.to_owned(), index: edge.input };
-        if !targets.contains(&target) {
-            targets.push(target);
+        if !targets.iter().any(|target| target.node == edge.to && target.index == edge.input) {
+            let (node, kind) = (edge.to.to_owned(), edge.kind.to_owned());
+            targets.push(Target { node, kind, index: edge.input, rest: Map::new() });
         }
     }
 
@@ -165,5 +169,17 @@ impl Node {
     /// Whether failed items leave by an extra, last output.
     pub fn has_error_output(&self) -> bool {
         self.rest.get("onError").and_then(Value::as_str) == Some("continueErrorOutput")
+    }
+}
+
+/// The type of a JSON value, as messages name it.
+fn json_type(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "a boolean",
+        Value::Number(_) => "a number",
+        Value::String(_) => "text",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "an object",
     }
 }
