@@ -1,1 +1,205 @@
 //! Keeps secrets out of logs, prompts and replies.
+//!
+//! [`Secrets`] swaps each one that it recognises for a placeholder and can swap it back. [`scrub`]
+//! removes them for good.
+
+mod recognise;
+
+pub use recognise::register;
+
+use crate::workflow::Workflow;
+use recognise::Source;
+use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::LazyLock;
+
+const SCRUBBED: &str = "[secret]";
+const PLACEHOLDER_START: &str = "__SECRET_";
+
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("__SECRET_([0-9]{1,6})__").expect("the pattern is valid"));
+
+/// The values behind one draft's placeholders. They serialise in the clear, for the store to seal.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Secrets {
+    values: BTreeMap<String, String>,
+    /// The highest number made or met, so that a stray placeholder never gains a value.
+    highest: u32,
+}
+
+/// A placeholder whose value we do not hold, as in a file that was exported and brought back.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "{placeholder} stands for a secret that is not known here: put the real value in its place"
+)]
+pub struct UnknownPlaceholder {
+    pub node: String,
+    pub placeholder: String,
+}
+
+impl Secrets {
+    /// What someone wrote, with a placeholder such as `__SECRET_1__` for each secret.
+    pub fn hide(&mut self, text: &str) -> String {
+        self.reserve_numbers_in(text);
+        self.hide_text(text, Source::Prose)
+    }
+
+    /// Does the same to the parameters and notes of every node.
+    pub fn hide_workflow(&mut self, workflow: &mut Workflow) {
+        for node in &mut workflow.nodes {
+            visit(&mut node.parameters, &mut |_, text| self.reserve_numbers_in(text));
+        }
+        for node in &mut workflow.nodes {
+            visit(&mut node.parameters, &mut |field, text| {
+                *text = if recognise::is_secret_field(field, text) {
+                    self.placeholder(text)
+                } else {
+                    self.hide_text(text, Source::Data)
+                };
+            });
+            if let Some(Value::String(notes)) = node.rest.get_mut("notes") {
+                *notes = self.hide(notes);
+            }
+        }
+    }
+
+    /// The workflow with its real values. Only n8n and the command line's `--json` may get it.
+    pub fn restore(&self, workflow: &Workflow) -> Result<Workflow, UnknownPlaceholder> {
+        let mut workflow = workflow.clone();
+        for node in &mut workflow.nodes {
+            let mut unknown = None;
+            let mut restore = |_: &str, text: &mut String| {
+                if text.contains(PLACEHOLDER_START) {
+                    *text = self.restore_text(text, &mut unknown);
+                }
+            };
+            visit(&mut node.parameters, &mut restore);
+            if let Some(Value::String(notes)) = node.rest.get_mut("notes") {
+                restore("notes", notes);
+            }
+            if let Some(placeholder) = unknown {
+                return Err(UnknownPlaceholder { node: node.name.clone(), placeholder });
+            }
+        }
+        Ok(workflow)
+    }
+
+    /// As [`scrub`], and also for these secrets where nothing around them gives them away.
+    pub fn scrub(&self, text: &str) -> String {
+        scrub(&self.hide_known(text)).into_owned()
+    }
+
+    /// The placeholder for a value that is known to be secret.
+    pub fn placeholder(&mut self, value: &str) -> String {
+        if let Some((placeholder, _)) = self.values.iter().find(|(_, known)| *known == value) {
+            return placeholder.clone();
+        }
+        self.highest += 1;
+        let placeholder = format!("{PLACEHOLDER_START}{}__", self.highest);
+        self.values.insert(placeholder.clone(), value.to_owned());
+        placeholder
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// Whether one of them is a key or token from Flowright's own settings.
+    pub fn has_own_secret(&self) -> bool {
+        self.values.values().any(|value| recognise::is_registered(value))
+    }
+
+    fn hide_text(&mut self, text: &str, source: Source) -> String {
+        let hidden = recognise::replace(text, source, |secret| self.placeholder(secret));
+        self.hide_known(&hidden)
+    }
+
+    fn hide_known(&self, text: &str) -> String {
+        let distinctive = self.values.iter().filter(|(_, value)| recognise::looks_random(value));
+        distinctive.fold(text.to_owned(), |text, (placeholder, value)| {
+            if text.contains(value) { text.replace(value, placeholder) } else { text }
+        })
+    }
+
+    fn reserve_numbers_in(&mut self, text: &str) {
+        if text.contains(PLACEHOLDER_START) {
+            let numbers = PLACEHOLDER.captures_iter(text).filter_map(|found| found[1].parse().ok());
+            self.highest = numbers.fold(self.highest, u32::max);
+        }
+    }
+
+    fn restore_text(&self, text: &str, unknown: &mut Option<String>) -> String {
+        let restored = PLACEHOLDER.replace_all(text, |found: &Captures<'_>| {
+            let Some(value) = self.values.get(&found[0]) else {
+                *unknown = Some(found[0].to_owned());
+                return String::new();
+            };
+            // A private key's line breaks would end a string literal.
+            let before = &text[..found.get_match().start()];
+            let in_script = text.starts_with('=') && before.rfind("{{") > before.rfind("}}");
+            if in_script { value.replace('\r', "\\r").replace('\n', "\\n") } else { value.clone() }
+        });
+        restored.into_owned()
+    }
+}
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.values.keys()).finish()
+    }
+}
+
+/// The text with each secret that we recognise, our own included, replaced by `[secret]`.
+pub fn scrub(text: &str) -> Cow<'_, str> {
+    recognise::replace(text, Source::Prose, |_| SCRUBBED.to_owned())
+}
+
+/// Scrubs every text in a JSON object, and the fields whose names say that they are secret.
+pub fn scrub_json(object: &mut Map<String, Value>) {
+    visit(object, &mut |field, text| {
+        let secret = recognise::is_secret_field(field, text);
+        *text = if secret { SCRUBBED.to_owned() } else { scrub(text).into_owned() };
+    });
+}
+
+/// Another system's words, made fit for an error message: scrubbed, on one line and short.
+pub fn excerpt(text: &str) -> String {
+    const READ: usize = 8_000;
+    const SHOWN: usize = 400;
+    let scrubbed = scrub(&text[..text.floor_char_boundary(READ)]);
+    let mut line = scrubbed.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.len() > SHOWN {
+        line.truncate(line.floor_char_boundary(SHOWN));
+        line.push('…');
+    }
+    line
+}
+
+/// Calls `action` with each text and the name of its field. In `{name, value}` that is the name.
+fn visit(object: &mut Map<String, Value>, action: &mut impl FnMut(&str, &mut String)) {
+    let label = object.get("name").and_then(Value::as_str).map(str::to_owned);
+    for (key, value) in object {
+        let field = label.as_deref().filter(|_| key == "value").unwrap_or(key);
+        visit_value(field, value, action);
+    }
+}
+
+fn visit_value(field: &str, value: &mut Value, action: &mut impl FnMut(&str, &mut String)) {
+    match value {
+        Value::String(text) => action(field, text),
+        Value::Array(items) => items.iter_mut().for_each(|item| visit_value(field, item, action)),
+        Value::Object(object) => visit(object, action),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests;
