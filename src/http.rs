@@ -14,6 +14,7 @@ pub fn client() -> reqwest::Result<reqwest::Client> {
 }
 
 /// Must run before any TLS client is built. A second call does nothing.
+#[allow(deprecated, reason = "the other provider is aws-lc, which we keep out of the build")]
 pub fn install_tls() {
     let _ = rustls::crypto::ring::default_provider().install_default();
 }

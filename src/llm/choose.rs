@@ -104,7 +104,7 @@ fn default_models(provider: ProviderName, settings: &Settings) -> (&str, &str) {
     let both = |name| (name, name);
     let (named, defaults) = match provider {
         ProviderName::OpenAi if openai::is_hosted(&settings.openai) => {
-            (&settings.openai.model, ("gpt-5.4", "gpt-5.4-mini"))
+            (&settings.openai.model, ("gpt-5.6", "gpt-5-mini"))
         }
         ProviderName::OpenAi => (&settings.openai.model, both("default")),
         ProviderName::Anthropic => {

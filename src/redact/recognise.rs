@@ -118,13 +118,12 @@ pub(super) fn replace(
 
 /// Whether the whole value of a field is a secret. `Bearer …` is left to the rules for text.
 pub(super) fn is_secret_field(field: &str, value: &str) -> bool {
-    let scheme = value.split_once(' ').map(|(word, _)| word.to_lowercase());
-    !value.starts_with('=')
-        && !value.contains(PLACEHOLDER_START)
-        && !(matches!(scheme.as_deref(), Some("bearer" | "basic"))
-            && !find(value, Source::Data).is_empty())
-        && is_plausible(value)
-        && SECRET_FIELD.is_match(field)
+    if value.starts_with('=') || value.contains(PLACEHOLDER_START) || !is_plausible(value) {
+        return false;
+    }
+    let after_scheme =
+        || find(value, Source::Data).iter().any(|span| value[..span.start].ends_with(' '));
+    SECRET_FIELD.is_match(field) && !after_scheme()
 }
 
 /// Long enough, and mixed enough, not to be a word, a number or a path of fields.
