@@ -14,6 +14,7 @@ pub mod credentials;
 pub mod deploy;
 pub mod diagnostic;
 pub mod draft;
+mod escape;
 pub mod http;
 pub mod llm;
 pub mod message;

@@ -1,1 +1,3 @@
-//! Discord and Telegram.
+//! Discord, Telegram and the daemon around them.
+
+mod diagram;
