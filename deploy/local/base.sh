@@ -60,9 +60,10 @@ provide() {
     fail "this needs $1: install it, or install micromamba and this script will fetch it"
 }
 
-# free_port [PREFERRED]
-free_port() {
-  python3 - "${1:-0}" <<'PYTHON'
+free_port() { port_or_another 0; }
+
+port_or_another() {
+  python3 - "$1" <<'PYTHON'
 import socket, sys
 with socket.socket() as probe:
     probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

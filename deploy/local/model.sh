@@ -18,21 +18,26 @@ start_model() {
   local folder=$1 address
   address=127.0.0.1:$(free_port)
   mkdir -p "$folder" "$model_store"
-  echo "http://$address/v1" >"$folder/url"
+  echo "http://$address" >"$folder/url"
   # Ollama unloads an idle model, and with it the prompt that a CPU takes a minute to read.
   start_server "$folder" env HOME="$folder" OLLAMA_HOST="$address" OLLAMA_MODELS="$model_store" \
     OLLAMA_NO_CLOUD=1 OLLAMA_KEEP_ALIVE=-1 OLLAMA_NUM_PARALLEL=1 ollama serve
   await_server "$folder" curl -fs "http://$address/api/version"
-  model_is_installed || import_model "$address"
+  model_is_installed && return
+  import_model "$address"
+  # Ollama deletes the import's leftovers, 6 GB of them, only when it starts.
+  stop_server "$folder"
+  start_model "$folder"
 }
 
 import_model() {
-  local weights=$cache/weights file
+  local weights=$cache/weights file progress=--no-progress-meter
+  [[ -t 2 ]] && progress=--progress-bar
   mkdir -p "$weights"
   say "Downloading $model_source"
   for file in config.json tokenizer.json tokenizer_config.json special_tokens_map.json model.safetensors; do
     [[ -f $weights/$file ]] && continue
-    curl -fL --progress-bar --retry 3 --continue-at - -o "$weights/$file.part" \
+    curl -fL "$progress" --retry 3 --continue-at - -o "$weights/$file.part" \
       "${HF_ENDPOINT:-https://huggingface.co}/$model_source/resolve/main/$file" </dev/null ||
       fail "could not download $file; run this again to resume"
     mv "$weights/$file.part" "$weights/$file"

@@ -26,14 +26,15 @@ install_n8n() {
 
 # Always our own copy: n8n's native modules work only with the Node that they were built for.
 provide_node() {
-  local from_npm=$cache/node-24-npm
+  local from_npm=$cache/node-24-npm build
   if [[ ! -f $from_npm/installed ]]; then
     from_conda node-24 nodejs=24 && return
     has npm || fail "n8n needs Node 24: install npm or micromamba and this script will fetch it"
     say "Installing Node 24 with npm"
     mkdir -p "$from_npm"
+    build=node-$(node -p 'process.platform + "-" + process.arch')
     logged "$from_npm.log" npm install --prefix "$from_npm" --ignore-scripts --no-audit --no-fund \
-      "node@npm:$(node -p '`node-${process.platform == "darwin" && process.arch == "arm64" ? "bin-" : ""}${process.platform}-${process.arch}`')@24"
+      "node@npm:${build/darwin-arm64/bin-darwin-arm64}@24"
     touch "$from_npm/installed"
   fi
   PATH=$from_npm/node_modules/node/bin:$PATH
