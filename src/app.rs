@@ -1,1 +1,69 @@
-//! Wires the settings, the store and the clients together.
+//! Starts the runtime and the log, and wires the settings, the store and the clients together.
+
+use crate::catalog::Catalog;
+use crate::config::Settings;
+use crate::redact;
+use crate::services::Services;
+use crate::store::Store;
+use anyhow::Context;
+use std::io::{self, Write};
+use std::time::Duration;
+use tracing_subscriber::EnvFilter;
+
+const UPKEEP_EVERY: Duration = Duration::from_secs(60);
+
+/// Runs a command's work, with warnings on standard error.
+pub fn run<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    run_logging("warn", work)
+}
+
+/// As [`run`], with our own log at `level`. `FLOWRIGHT_LOG` overrides it.
+pub fn run_logging<T>(
+    level: &str,
+    work: impl Future<Output = anyhow::Result<T>>,
+) -> anyhow::Result<T> {
+    // These two libraries log what we also report, in better words.
+    let usual = || format!("warn,flowright={level},async_openai=off,sqlx=off");
+    let filter = EnvFilter::new(std::env::var("FLOWRIGHT_LOG").unwrap_or_else(|_| usual()));
+    let log = tracing_subscriber::fmt().with_env_filter(filter).with_ansi(false);
+    // An embedding program may have its own subscriber already.
+    let _ = log.with_target(false).with_writer(|| ScrubbedStderr).try_init();
+    crate::http::install_tls();
+    let runtime = tokio::runtime::Runtime::new().context("cannot start the runtime")?;
+    let result = runtime.block_on(work);
+    // A read from the terminal that is still waiting must not hold up the exit.
+    runtime.shutdown_background();
+    result
+}
+
+/// Opens the store. n8n and the model are not called until something needs them.
+pub async fn start(settings: Settings) -> anyhow::Result<Services> {
+    settings.secrets().for_each(|secret| redact::register(secret.expose()));
+    let catalog = Catalog::load(&settings.data_dir)?;
+    let store = Store::open(&settings).await?;
+    Ok(Services::new(settings, store, catalog))
+}
+
+/// Never ends: a process that stays up runs it beside its work.
+pub async fn upkeep(services: Services) {
+    loop {
+        if let Err(error) = services.store.sweep().await {
+            tracing::warn!(%error, "could not sweep the store");
+        }
+        tokio::time::sleep(UPKEEP_EVERY).await;
+    }
+}
+
+/// The formatter writes each event whole, so no secret is split between two writes.
+struct ScrubbedStderr;
+
+impl Write for ScrubbedStderr {
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        io::stderr().write_all(redact::scrub(&String::from_utf8_lossy(event)).as_bytes())?;
+        Ok(event.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stderr().flush()
+    }
+}

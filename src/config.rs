@@ -195,6 +195,11 @@ impl MissingSetting {
 }
 
 impl Settings {
+    /// `public_url`, or else the daemon's address as seen from its own machine.
+    pub fn own_url(&self) -> BaseUrl {
+        self.public_url.clone().unwrap_or_else(|| self.listen.into())
+    }
+
     /// Every secret in the settings, so that logs and replies can be kept free of them.
     pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
         [

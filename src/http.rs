@@ -21,10 +21,15 @@ pub fn install_tls() {
 
 /// The server and the root of the trouble, such as `127.0.0.1:5678: Connection refused`.
 pub fn cause(error: &reqwest::Error) -> String {
-    let chain = std::iter::successors(Some(error as &dyn Error), |&error| error.source());
-    let root = crate::redact::excerpt(&chain.last().map(ToString::to_string).unwrap_or_default());
+    let root = root_cause(error);
     match error.url() {
         Some(url) => format!("{}: {root}", url.authority()),
         None => root,
     }
+}
+
+/// The last error in a chain, scrubbed. Those above it tend to quote the address.
+pub fn root_cause(error: &dyn Error) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    crate::redact::excerpt(&chain.last().unwrap_or(error).to_string())
 }

@@ -22,6 +22,7 @@ pub mod n8n;
 pub mod plan;
 pub mod policy;
 pub mod redact;
+pub mod services;
 pub mod store;
 pub mod trial;
 pub mod watch;

@@ -1,1 +1,69 @@
 //! State that outlives a turn.
+//!
+//! Records live in SQLite or PostgreSQL. Short-lived values and locks live there too, unless Redis
+//! is configured. Whatever may hold a secret is sealed before it is written.
+
+mod error;
+mod lock;
+mod queue;
+mod schema;
+mod seal;
+mod short_lived;
+mod workflows;
+
+pub use error::StoreError;
+pub use lock::Lock;
+pub use queue::{Entry, Pushed, Queue};
+pub use workflows::{DeliveryTarget, Intent, State, Version, WorkflowRecord};
+
+use crate::config::Settings;
+use schema::Dialect;
+use seal::Sealer;
+use sqlx::{Any, AnyPool, Transaction};
+use std::sync::Arc;
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Store {
+    /// On SQLite this is one connection: inside a transaction, use only the transaction.
+    pool: AnyPool,
+    dialect: Dialect,
+    sealer: Arc<Sealer>,
+    short_lived: Arc<dyn short_lived::Backend>,
+}
+
+impl Store {
+    /// Connects, and brings the tables up to date. A database that is refused is left untouched.
+    pub async fn open(settings: &Settings) -> Result<Self, StoreError> {
+        crate::http::install_tls();
+        let (pool, dialect) = schema::connect(settings).await?;
+        let sealer = Arc::new(schema::prepare(&pool, dialect, settings).await?);
+        let short_lived = short_lived::connect(settings, &pool).await?;
+        Ok(Self { pool, dialect, sealer, short_lived })
+    }
+
+    /// Whether the database, and Redis if it is used, answer.
+    pub async fn health(&self) -> Result<(), StoreError> {
+        sqlx::query("SELECT 1").execute(&self.pool).await?;
+        self.short_lived.get("health").await.map(drop)
+    }
+
+    /// Deletes what has expired. Expired rows are never read, so this only frees their space.
+    pub async fn sweep(&self) -> Result<(), StoreError> {
+        short_lived::sweep(&self.pool).await?;
+        queue::sweep(&self.pool).await
+    }
+
+    async fn begin(&self) -> Result<Transaction<'static, Any>, StoreError> {
+        self.dialect.begin(&self.pool).await
+    }
+}
+
+/// Times are stored as milliseconds since 1970, which both databases read alike.
+fn now() -> i64 {
+    chrono::Utc::now().timestamp_millis()
+}
+
+fn millis(duration: std::time::Duration) -> i64 {
+    duration.as_millis().min(i64::MAX as u128 / 2) as i64
+}

@@ -8,6 +8,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use std::fmt;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 use url::{Host, Url};
 
@@ -93,6 +94,15 @@ fn guess_scheme(address: &str) -> Result<Url, url::ParseError> {
         return Url::parse(&format!("https://{address}"));
     }
     Ok(plain)
+}
+
+impl From<SocketAddr> for BaseUrl {
+    fn from(mut address: SocketAddr) -> Self {
+        if address.ip().is_unspecified() {
+            address.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        Self(format!("http://{address}"))
+    }
 }
 
 impl TryFrom<String> for BaseUrl {

@@ -1,1 +1,43 @@
-//! What the tests share.
+//! What the tests share. Every address here is on loopback.
+#![allow(dead_code, unused_imports)]
+
+mod model;
+mod sandbox;
+mod server;
+
+pub use model::{ScriptedModel, completion};
+pub use sandbox::{Ran, Sandbox};
+pub use server::{Recorder, Request, Server};
+
+use std::time::{Duration, Instant};
+
+/// Generous, since a busy machine must not fail a test.
+pub const PATIENCE: Duration = Duration::from_secs(90);
+
+/// The address or key of a real server.
+pub fn required(variable: &str) -> String {
+    std::env::var(variable).unwrap_or_else(|_| {
+        panic!("{variable} is not set: run the tests with tests/run, which starts the servers")
+    })
+}
+
+/// A name that no other test uses, since they share the servers.
+pub fn unique(prefix: &str) -> String {
+    format!("{prefix}-{}", &uuid::Uuid::new_v4().simple().to_string()[..10])
+}
+
+pub fn http() -> reqwest::Client {
+    flowright::http::client().unwrap()
+}
+
+/// Polls until `probe` gives something.
+pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(found) = probe().await {
+            return found;
+        }
+        assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+}

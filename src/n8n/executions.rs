@@ -1,0 +1,86 @@
+//! A workflow's runs.
+
+use super::{N8n, N8nError};
+use crate::redact::excerpt;
+use chrono::{DateTime, Utc};
+use futures::future::join_all;
+use reqwest::Method;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    #[serde(deserialize_with = "text_or_number")]
+    pub id: String,
+    #[serde(default)]
+    pub status: RunStatus,
+    pub started_at: Option<DateTime<Utc>>,
+    pub stopped_at: Option<DateTime<Utc>>,
+    #[serde(default)]
+    pub error: Option<RunError>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RunStatus {
+    Success,
+    #[serde(alias = "crashed")]
+    Error,
+    Canceled,
+    #[serde(alias = "new")]
+    Running,
+    Waiting,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+/// Scrubbed and cut short. The words may still be a remote service's, so they are only data.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunError {
+    pub node: Option<String>,
+    pub message: String,
+}
+
+impl N8n {
+    /// The latest runs, newest first, in one call and without their errors.
+    pub async fn runs(&self, workflow_id: &str, most: usize) -> Result<Vec<Run>, N8nError> {
+        self.list("executions", &[("workflowId", workflow_id)], most).await
+    }
+
+    /// Fills in why each failed run failed. Only they are fetched whole, which can take megabytes.
+    pub async fn explain(&self, runs: &mut [Run]) {
+        let failed = runs.iter_mut().filter(|run| run.status == RunStatus::Error);
+        join_all(failed.map(|run| async {
+            match self.run_data(&run.id).await {
+                Ok(data) => run.error = error_in(&data["data"]["resultData"]),
+                Err(error) => tracing::debug!(run = run.id, %error, "a run's error is unknown"),
+            }
+        }))
+        .await;
+    }
+
+    /// All that n8n kept of a run, with nothing redacted.
+    pub async fn run_data(&self, run_id: &str) -> Result<Value, N8nError> {
+        let request = self.request(Method::GET, &["executions", run_id]);
+        self.send(request.query(&[("includeData", true)])).await
+    }
+}
+
+fn error_in(result: &Value) -> Option<RunError> {
+    let error = &result["error"];
+    let message = error["message"].as_str()?;
+    let description =
+        error["description"].as_str().filter(|more| !more.is_empty() && *more != message);
+    let message = description.map_or(message.to_owned(), |more| format!("{message}: {more}"));
+    let node = error["node"]["name"].as_str().or(result["lastNodeExecuted"].as_str());
+    Some(RunError { node: node.map(excerpt), message: excerpt(&message) })
+}
+
+fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(match Value::deserialize(deserializer)? {
+        Value::String(text) => text,
+        number => number.to_string(),
+    })
+}

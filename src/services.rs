@@ -1,0 +1,47 @@
+//! The store and the clients, as one bundle. A client is made when it is first needed, so a command
+//! needs only the settings that it uses.
+
+use crate::catalog::Catalog;
+use crate::config::{BaseUrl, Settings};
+use crate::llm::{Model, SetupError};
+use crate::n8n::{N8n, N8nError};
+use crate::store::Store;
+use std::sync::{Arc, OnceLock};
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Services {
+    pub settings: Arc<Settings>,
+    pub store: Store,
+    catalog: Arc<Catalog>,
+    n8n: Arc<OnceLock<Result<N8n, N8nError>>>,
+    model: Arc<OnceLock<Result<Model, SetupError>>>,
+}
+
+impl Services {
+    pub fn new(settings: Settings, store: Store, catalog: Catalog) -> Self {
+        Self {
+            settings: settings.into(),
+            store,
+            catalog: catalog.into(),
+            n8n: Arc::default(),
+            model: Arc::default(),
+        }
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    pub fn n8n(&self) -> Result<&N8n, N8nError> {
+        self.n8n.get_or_init(|| N8n::new(&self.settings.n8n)).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn model(&self) -> Result<&Model, SetupError> {
+        self.model.get_or_init(|| Model::new(&self.settings)).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn public_url(&self) -> BaseUrl {
+        self.settings.own_url()
+    }
+}

@@ -1,0 +1,82 @@
+//! Values that expire: drafts, seen ids and counters.
+
+mod in_redis;
+mod in_sql;
+
+pub(super) use in_sql::sweep;
+
+use super::{Store, StoreError};
+use crate::config::Settings;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::AnyPool;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A write that is to happen only while `key` still holds `holder`.
+#[derive(Clone)]
+pub(super) struct Fence {
+    pub key: String,
+    pub holder: String,
+}
+
+/// Each operation is atomic. Those that return a flag say whether they went ahead.
+#[async_trait::async_trait]
+pub(super) trait Backend: Send + Sync {
+    async fn get(&self, key: &str) -> Result<Option<String>, StoreError>;
+    async fn put(
+        &self,
+        key: &str,
+        value: &str,
+        ttl: Duration,
+        fence: Option<&Fence>,
+    ) -> Result<bool, StoreError>;
+    async fn put_new(&self, key: &str, value: &str, ttl: Duration) -> Result<bool, StoreError>;
+    async fn delete(&self, key: &str, fence: Option<&Fence>) -> Result<bool, StoreError>;
+    async fn count(&self, key: &str, by: i64, window: Duration) -> Result<i64, StoreError>;
+}
+
+pub(super) async fn connect(
+    settings: &Settings,
+    pool: &AnyPool,
+) -> Result<Arc<dyn Backend>, StoreError> {
+    Ok(match &settings.redis_url {
+        Some(url) => {
+            Arc::new(in_redis::InRedis::connect(url.expose(), &settings.redis_prefix).await?)
+        }
+        None => Arc::new(in_sql::InSql(pool.clone())),
+    })
+}
+
+impl Store {
+    /// A value that can no longer be read counts as expired, so that it blocks nobody.
+    pub async fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, StoreError> {
+        let Some(sealed) = self.short_lived.get(key).await? else { return Ok(None) };
+        let value = self.sealer.open(key, &sealed);
+        Ok(value.inspect_err(|error| tracing::warn!(key, %error, "ignoring a stored value")).ok())
+    }
+
+    pub async fn put(
+        &self,
+        key: &str,
+        value: &impl Serialize,
+        ttl: Duration,
+    ) -> Result<(), StoreError> {
+        let sealed = self.sealer.seal(key, value)?;
+        self.short_lived.put(key, &sealed, ttl, None).await.map(drop)
+    }
+
+    pub async fn delete(&self, key: &str) -> Result<(), StoreError> {
+        self.short_lived.delete(key, None).await.map(drop)
+    }
+
+    /// True for exactly one caller within `ttl`.
+    pub async fn first_sight(&self, key: &str, ttl: Duration) -> Result<bool, StoreError> {
+        self.short_lived.put_new(key, "1", ttl).await
+    }
+
+    /// Adds to a counter and gives its total. It starts again `window` after its first use.
+    pub async fn count(&self, key: &str, by: i64, window: Duration) -> Result<i64, StoreError> {
+        self.short_lived.count(key, by, window).await
+    }
+}

@@ -1,0 +1,80 @@
+//! Short-lived values in a table.
+
+use super::{Backend, Fence};
+use crate::store::{StoreError, millis, now};
+use sqlx::AnyPool;
+use std::time::Duration;
+
+pub(super) struct InSql(pub AnyPool);
+
+impl InSql {
+    async fn write(
+        &self,
+        key: &str,
+        value: &str,
+        expires_at: i64,
+        fence: Option<&Fence>,
+    ) -> Result<bool, StoreError> {
+        let (lock, holder) = fence.map_or(("", ""), |fence| (&fence.key, &fence.holder));
+        let query = sqlx::query(
+            "INSERT INTO short_lived (name, value, expires_at) SELECT $1, $2, $3
+             WHERE $4 = '' OR EXISTS
+                 (SELECT 1 FROM short_lived WHERE name = $4 AND value = $5 AND expires_at > $6)
+             ON CONFLICT (name) DO UPDATE SET value = $2, expires_at = $3",
+        );
+        let query = query.bind(key).bind(value).bind(expires_at);
+        Ok(query.bind(lock).bind(holder).bind(now()).execute(&self.0).await?.rows_affected() > 0)
+    }
+}
+
+#[async_trait::async_trait]
+impl Backend for InSql {
+    async fn get(&self, key: &str) -> Result<Option<String>, StoreError> {
+        let query =
+            sqlx::query_scalar("SELECT value FROM short_lived WHERE name = $1 AND expires_at > $2");
+        Ok(query.bind(key).bind(now()).fetch_optional(&self.0).await?)
+    }
+
+    async fn put(
+        &self,
+        key: &str,
+        value: &str,
+        ttl: Duration,
+        fence: Option<&Fence>,
+    ) -> Result<bool, StoreError> {
+        self.write(key, value, now() + millis(ttl), fence).await
+    }
+
+    async fn put_new(&self, key: &str, value: &str, ttl: Duration) -> Result<bool, StoreError> {
+        let query = sqlx::query(
+            "INSERT INTO short_lived (name, value, expires_at) VALUES ($1, $2, $3)
+             ON CONFLICT (name) DO UPDATE SET value = $2, expires_at = $3
+             WHERE short_lived.expires_at <= $4",
+        );
+        let query = query.bind(key).bind(value).bind(now() + millis(ttl)).bind(now());
+        Ok(query.execute(&self.0).await?.rows_affected() > 0)
+    }
+
+    async fn delete(&self, key: &str, fence: Option<&Fence>) -> Result<bool, StoreError> {
+        // A DELETE could not tell a refusal from a key that was not there.
+        self.write(key, "", 0, fence).await
+    }
+
+    async fn count(&self, key: &str, by: i64, window: Duration) -> Result<i64, StoreError> {
+        let query = sqlx::query_scalar(
+            "INSERT INTO short_lived AS old (name, value, expires_at) VALUES ($1, $2, $3)
+             ON CONFLICT (name) DO UPDATE SET
+                 value = CASE WHEN old.expires_at <= $4 THEN $2
+                     ELSE CAST(CAST(old.value AS BIGINT) + CAST($2 AS BIGINT) AS TEXT) END,
+                 expires_at = CASE WHEN old.expires_at <= $4 THEN $3 ELSE old.expires_at END
+             RETURNING CAST(value AS BIGINT)",
+        );
+        let query = query.bind(key).bind(by.to_string()).bind(now() + millis(window)).bind(now());
+        Ok(query.fetch_all(&self.0).await?.pop().unwrap_or(by))
+    }
+}
+
+pub(in crate::store) async fn sweep(pool: &AnyPool) -> Result<(), StoreError> {
+    sqlx::query("DELETE FROM short_lived WHERE expires_at <= $1").bind(now()).execute(pool).await?;
+    Ok(())
+}
