@@ -1,13 +1,167 @@
 //! `flowright check`.
 
-use std::path::Path;
+mod report;
+
+use crate::catalog::Catalog;
+use crate::diagnostic::Diagnostic;
+use crate::workflow::check;
+use crate::workflow::read::{self, Section};
+use anyhow::Context;
+use rayon::prelude::*;
+use report::{Report, Totals};
+use serde_json::Value;
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+const MAX_FILE_BYTES: u64 = 512 * 1024 * 1024;
+
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Workflow JSON, or JSON Lines of {id, workflow}; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print a line of JSON for each workflow
+    #[arg(long)]
+    json: bool,
+    /// Make the repairs that have only one meaning, in place; standard input goes to standard output
+    #[arg(long)]
+    fix: bool,
+}
 
 impl Args {
-    pub fn run(self, _config: Option<&Path>) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("this command is not built yet")
+    pub fn run(self, config: Option<&Path>) -> anyhow::Result<ExitCode> {
+        let catalog = &Catalog::load(&crate::config::data_dir(config)?)?;
+        let prints_workflow = self.fix && self.files.iter().any(|file| is_stdin(file));
+        let mut out: Box<dyn Write> = match prints_workflow {
+            true => Box::new(anstream::stderr()),
+            false => Box::new(anstream::stdout()),
+        };
+        let mut totals = Totals::default();
+        let mut still_read = true;
+        for file in &self.files {
+            let reports = self.check_file(file, catalog);
+            reports.iter().for_each(|report| totals.add(report));
+            let render = if self.json { Report::json_line } else { Report::text };
+            let text: String = reports.iter().map(render).collect();
+            still_read = still_read && print(&mut out, &text)?;
+        }
+        if !self.json && still_read {
+            print(&mut out, &totals.text())?;
+        }
+        Ok(if totals.errors > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+
+    fn check_file(&self, file: &Path, catalog: &Catalog) -> Vec<Report> {
+        let name = file.display().to_string();
+        let text = match read_text(file) {
+            Ok(text) => text,
+            Err(error) => {
+                let problem = Diagnostic::error("unreadable-file", format!("{error:#}"));
+                return vec![Report::new(name, None, vec![problem])];
+            }
+        };
+        let sections = read::sections(&text);
+        let checked = sections.par_iter().map(|section| {
+            let place = match sections.len() {
+                1 => name.clone(),
+                _ => format!("{name}:{}", section.line),
+            };
+            self.check_section(section, &place, catalog)
+        });
+        let (reports, rewrites): (Vec<_>, Vec<_>) = checked.unzip();
+        let mut reports: Vec<_> = reports.into_iter().flatten().collect();
+        if self.fix
+            && let Err(error) = save(file, &text, &sections, &rewrites)
+        {
+            let message = format!("the repairs were not saved, and the file is unchanged: {error}");
+            reports[0].diagnostics.push(Diagnostic::error("unwritable-file", message));
+        }
+        reports
+    }
+
+    /// Also gives the section's new text, if anything in it was repaired.
+    fn check_section(
+        &self,
+        section: &Section<'_>,
+        place: &str,
+        catalog: &Catalog,
+    ) -> (Vec<Report>, Option<String>) {
+        let documents = section.documents();
+        let is_list = documents.len() > 1;
+        let mut repaired = Vec::new();
+        let mut reports = Vec::new();
+        for (at, mut document) in documents.into_iter().enumerate() {
+            let mut diagnostics = match self.fix {
+                true => check::fix_document(&mut document, catalog),
+                false => Vec::new(),
+            };
+            let is_repaired = !diagnostics.is_empty();
+            diagnostics.extend(check::check_document(&document, catalog));
+            let place = if is_list { format!("{place}[{at}]") } else { place.to_owned() };
+            let id = document.id.take().filter(|id| *id != Value::Null);
+            reports.push(Report::new(place, id, diagnostics));
+            repaired.extend(is_repaired.then_some(document));
+        }
+        (reports, (!repaired.is_empty()).then(|| section.rewritten(&repaired)))
+    }
+}
+
+fn is_stdin(file: &Path) -> bool {
+    file == Path::new("-")
+}
+
+fn read_text(file: &Path) -> anyhow::Result<String> {
+    let source: Box<dyn Read> = match is_stdin(file) {
+        true => Box::new(io::stdin()),
+        false => Box::new(fs::File::open(file).context("the file cannot be opened")?),
+    };
+    let mut bytes = Vec::new();
+    source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).context("the file cannot be read")?;
+    anyhow::ensure!(
+        bytes.len() as u64 <= MAX_FILE_BYTES,
+        "the file is larger than the limit of {} MB; split it",
+        MAX_FILE_BYTES >> 20
+    );
+    String::from_utf8(bytes).context("the file is not UTF-8 text; save it as UTF-8")
+}
+
+fn save(
+    file: &Path,
+    old: &str,
+    sections: &[Section<'_>],
+    rewrites: &[Option<String>],
+) -> io::Result<()> {
+    let mut new = String::with_capacity(old.len());
+    let mut copied = 0;
+    for (section, rewrite) in sections.iter().zip(rewrites) {
+        if let Some(rewrite) = rewrite {
+            new.extend([&old[copied..section.span.start], rewrite]);
+            copied = section.span.end;
+        }
+    }
+    new.push_str(&old[copied..]);
+    if is_stdin(file) {
+        return io::stdout().write_all(new.as_bytes());
+    }
+    if new == old {
+        return Ok(());
+    }
+    // Renaming a finished copy over the file leaves it whole if anything fails.
+    let file = fs::canonicalize(file)?;
+    let mut copy = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
+    copy.write_all(new.as_bytes())?;
+    copy.as_file().set_permissions(fs::metadata(&file)?.permissions())?;
+    copy.as_file().sync_all()?;
+    copy.persist(&file)?;
+    Ok(())
+}
+
+/// False once the reader has gone, as `head` does.
+fn print(out: &mut dyn Write, text: &str) -> io::Result<bool> {
+    match out.write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true),
     }
 }

@@ -1,0 +1,164 @@
+//! The JavaScript of Code nodes and their older kin.
+
+use super::findings::{Findings, excerpt};
+use super::globals::IN_CODE;
+use super::path::Path;
+use super::subject::{Step, Subject};
+use super::{fields, references, spelling};
+use crate::catalog::WITHHELD;
+use crate::workflow::script::{self, Identifier, Link, Returned, Script, ScriptError};
+use std::collections::HashSet;
+
+/// What the sandbox of the Function nodes adds.
+const LEGACY_NAMES: &[&str] = &[
+    "getWorkflowStaticData",
+    "getNodeParameter",
+    "getBinaryData",
+    "getBinaryDataAsync",
+    "setBinaryData",
+    "setBinaryDataAsync",
+    "process",
+];
+
+/// How often the code runs, which decides what it is given and must return.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    AllItems,
+    EachItem,
+    Tool,
+}
+
+pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
+    for step in &subject.steps {
+        let (name, mode) = match step.kind() {
+            "code" if step.text("mode") == Some("runOnceForEachItem") => ("jsCode", Mode::EachItem),
+            "code" | "aiTransform" => ("jsCode", Mode::AllItems),
+            "function" => ("functionCode", Mode::AllItems),
+            "functionItem" => ("functionCode", Mode::EachItem),
+            "toolCode" => ("jsCode", Mode::Tool),
+            _ => continue,
+        };
+        let parameters = Path::parameters(step.at);
+        if step.get("pythonCode").is_some() {
+            let message =
+                "Python needs a task runner that n8n lacks by default, and is not checked";
+            out.warning(step, &parameters.key("language"), "blocked-by-default", message);
+        }
+        if let Some(source) = step.text(name).filter(|source| *source != WITHHELD) {
+            let source = source.strip_prefix('=').unwrap_or(source);
+            Code { step, source, mode, path: &parameters.key(name) }.check(subject, out);
+        }
+    }
+}
+
+struct Code<'a> {
+    step: &'a Step<'a>,
+    source: &'a str,
+    mode: Mode,
+    path: &'a Path<'a>,
+}
+
+impl Code<'_> {
+    fn check(&self, subject: &Subject<'_>, out: &mut Findings) {
+        let Self { step, path, .. } = *self;
+        match script::code(self.source) {
+            Ok(script) => {
+                self.names(&script, out);
+                self.result(&script, out);
+                references::check(subject, step, &script, path, out);
+                if !script.sets_properties {
+                    fields::check(subject, step, &script, path, out);
+                }
+            }
+            Err(ScriptError::Syntax { message, offset }) => {
+                let (number, line) = self.line(offset);
+                let message =
+                    format!("syntax error on line {number}, `{}`: {message}", excerpt(line));
+                out.error(step, path, "code-syntax", message);
+            }
+            Err(limit) => {
+                out.error(step, path, "too-large", format!("the code cannot be checked: {limit}"));
+            }
+        }
+    }
+
+    fn names(&self, script: &Script, out: &mut Findings) {
+        let Self { step, path, mode, .. } = *self;
+        // Assigning to an undeclared name declares it, and `typeof` asks without harm.
+        let is_probed = |it: &Identifier| {
+            self.source[..it.span.start].trim_end_matches([' ', '(']).ends_with("typeof")
+        };
+        let harmless = script.identifiers.iter().filter(|it| it.assigned || is_probed(it));
+        let mut settled: HashSet<_> = harmless.map(|it| it.name.as_str()).collect();
+        for identifier in &script.identifiers {
+            let (name, first) = (identifier.name.as_str(), identifier.chain.first());
+            let (code, message) = match (name, mode) {
+                ("items", Mode::AllItems) | ("item", Mode::EachItem) | ("query", Mode::Tool) => {
+                    continue;
+                }
+                _ if settled.contains(name) => continue,
+                ("$input", Mode::EachItem) if step.kind() == "code" => {
+                    match first.and_then(Link::member) {
+                        Some(method @ ("all" | "first" | "last")) => (
+                            "code-mode",
+                            format!(
+                                "$input.{method}() is refused when mode is \"runOnceForEachItem\"; use $json"
+                            ),
+                        ),
+                        _ => continue,
+                    }
+                }
+                ("items", Mode::EachItem) => {
+                    ("code-mode", "code that runs for each item has no items; use $json".into())
+                }
+                ("item", Mode::AllItems) => (
+                    "code-mode",
+                    "code that runs once for all items has no item; use $input.all()".into(),
+                ),
+                ("require" | "$env", _) => {
+                    let message = format!("n8n blocks {name} unless its admin allows it");
+                    out.warning(step, path, "blocked-by-default", message);
+                    continue;
+                }
+                _ if IN_CODE.contains(name) => continue,
+                _ if step.kind().starts_with("function") && LEGACY_NAMES.contains(&name) => {
+                    continue;
+                }
+                _ => {
+                    let meant = spelling::meant(name, IN_CODE.iter().copied());
+                    let hint = meant.map(|it| format!("; did you mean {it}?")).unwrap_or_default();
+                    ("unknown-variable", format!("{name} is not defined in n8n's sandbox{hint}"))
+                }
+            };
+            let (number, _) = self.line(identifier.span.start);
+            out.error(step, path, code, format!("on line {number}, {message}"));
+            settled.insert(name);
+        }
+    }
+
+    fn result(&self, script: &Script, out: &mut Findings) {
+        let returns = |kind| script.returns.contains(&kind);
+        let is_silent = script.returns.iter().all(|it| *it == Returned::Nothing);
+        let message = match self.mode {
+            _ if is_silent && !script.throws => "the code returns nothing",
+            Mode::AllItems if returns(Returned::Scalar) || returns(Returned::ListOfScalars) => {
+                "the code must return a list of objects, such as [{json: {…}}]"
+            }
+            Mode::EachItem
+                if returns(Returned::Scalar)
+                    || returns(Returned::ListOfScalars)
+                    || returns(Returned::List) =>
+            {
+                "code that runs for each item must return one object, such as {json: {…}}"
+            }
+            _ => return,
+        };
+        out.error(self.step, self.path, "code-result", message).only_if(self.step.runs);
+    }
+
+    fn line(&self, offset: usize) -> (usize, &str) {
+        let before = &self.source[..self.source.floor_char_boundary(offset)];
+        let number = before.matches('\n').count();
+        (number + 1, self.source.lines().nth(number).unwrap_or_default())
+    }
+}

@@ -1,0 +1,165 @@
+//! The workflow as a whole: what never runs, what waits for nothing, and what never ends.
+
+use super::findings::Findings;
+use super::path::Path;
+use super::subject::{Step, Subject};
+use serde_json::Value;
+
+pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
+    let has_trigger = subject.steps.iter().any(|step| step.is_trigger);
+    if !has_trigger && !subject.steps.is_empty() {
+        let message = "the workflow has no trigger, so nothing starts it";
+        out.refusal(None, &Path::top("nodes"), "missing-trigger", message).only_if(false);
+    }
+    unreachable(subject, out);
+    for step in subject.steps.iter().filter(|step| step.is_live()) {
+        match step.kind() {
+            "merge" | "compareDatasets" => merge(subject, step, out),
+            "splitInBatches" => batches(subject, step, out),
+            "if" | "switch" if subject.graph.outputs(step.at).count() == 0 => {
+                let message = "none of its outputs is connected, so it decides nothing";
+                out.warning(step, &Path::node(step.at), "dead-end", message);
+            }
+            _ => {}
+        }
+        error_output(subject, step, out);
+    }
+    endless_loops(subject, out);
+}
+
+/// People park spare nodes on the canvas, so it is an error only where a connection must be missing.
+fn unreachable(subject: &Subject<'_>, out: &mut Findings) {
+    let graph = &subject.graph;
+    let is_idle = |it: &&Step<'_>| graph.outgoing(it.at).len() + graph.incoming(it.at).len() == 0;
+    let triggers = || subject.steps.iter().filter(|step| step.is_trigger && step.is_live());
+    let nothing_runs = triggers().all(|trigger| is_idle(&trigger));
+    let idle_trigger = triggers().filter(is_idle).find(|it| it.kind() != "manualTrigger");
+    for step in subject.steps.iter().filter(|it| !it.runs && !it.is_note()) {
+        let path = Path::node(step.at);
+        if step.is_sub_node() {
+            if graph.outgoing(step.at).is_empty() {
+                out.warning(step, &path, "unreachable-node", "it is attached to no node");
+            }
+        } else if graph.inputs(step.at).all(|wire| graph.leads_to(step.at, wire.from)) {
+            let followers = graph.outputs(step.at).count() > 0;
+            let message = match followers {
+                true => "nothing leads to it, so it never runs, nor what only follows it",
+                false => "nothing leads to it, so it never runs",
+            };
+            let is_cut = nothing_runs || idle_trigger.is_some() || followers && reads_items(step);
+            out.error(step, &path, "unreachable-node", message).only_if(is_cut);
+        }
+    }
+    if let Some(trigger) = idle_trigger.filter(|_| !nothing_runs) {
+        out.warning(trigger, &Path::node(trigger.at), "dead-end", "this trigger leads to no node");
+    }
+}
+
+/// Whether it was written to follow some other node.
+fn reads_items(step: &Step<'_>) -> bool {
+    fn reads(value: &Value) -> bool {
+        match value {
+            Value::String(text) => {
+                ["$json", "$input", "$(", "$node"].iter().any(|it| text.contains(it))
+            }
+            Value::Array(list) => list.iter().any(reads),
+            Value::Object(object) => object.values().any(reads),
+            _ => false,
+        }
+    }
+    let only_reshapes =
+        matches!(step.kind(), "splitOut" | "aggregate" | "splitInBatches" | "limit");
+    only_reshapes || step.node.parameters.values().any(reads)
+}
+
+fn merge(subject: &Subject<'_>, step: &Step<'_>, out: &mut Findings) {
+    let mode = step.text("mode").unwrap_or("compare");
+    let ports = step.inputs.as_deref().unwrap_or_default();
+    let is_fed = |input: usize| {
+        let mut wires = subject.graph.inputs(step.at);
+        wires.any(|wire| wire.input == input && subject.steps[wire.from].runs)
+    };
+    // A copied selection may have been cut off from its inputs.
+    if subject.graph.inputs(step.at).count() == 0 {
+        return;
+    }
+    let is_harmless = matches!(mode, "append" | "passThrough" | "combineBySql")
+        || step.is_on("options.includeUnpaired");
+    if let Some(input) = (0..ports.len()).find(|&input| !is_fed(input)) {
+        let message = format!("no items ever reach its input {input}, which {mode:?} needs");
+        out.error(step, &Path::node(step.at), "missing-input", message).only_if(!is_harmless);
+    }
+}
+
+fn batches(subject: &Subject<'_>, step: &Step<'_>, out: &mut Findings) {
+    let graph = &subject.graph;
+    let path = Path::node(step.at);
+    let body = usize::from(step.node.version() >= 3.0);
+    let targets = |output| graph.outputs(step.at).filter(move |wire| wire.output == output);
+    let returns =
+        |output| targets(output).any(|it| it.to == step.at || graph.leads_to(it.to, step.at));
+    if returns(body) {
+        return;
+    }
+    if targets(body).count() == 0 || step.node.version() >= 2.0 && returns(1 - body) {
+        let message = format!(
+            "the loop's body must start at output {body} (loop) and lead back here; output {} is \
+             for when it is done",
+            1 - body
+        );
+        out.error(step, &path, "broken-loop", message);
+    } else {
+        let message = "the loop's body does not lead back here, so only the first batch is handled";
+        out.error(step, &path, "broken-loop", message);
+    }
+}
+
+fn error_output(subject: &Subject<'_>, step: &Step<'_>, out: &mut Findings) {
+    let Some(outputs) = step.outputs.as_ref().filter(|_| step.node.has_error_output()) else {
+        return;
+    };
+    if subject.graph.outputs(step.at).all(|wire| wire.output != outputs.len()) {
+        let message = "its error output is not connected, so items that fail vanish";
+        out.warning(step, &Path::node(step.at).key("onError"), "dead-end", message);
+    }
+}
+
+/// A loop can end only at a node that may yield nothing, or take another way.
+fn endless_loops(subject: &Subject<'_>, out: &mut Findings) {
+    let graph = &subject.graph;
+    let always_passes = |step: &Step<'_>| {
+        matches!(step.kind(), "set" | "noOp" | "wait" | "limit" | "sort" | "aggregate" | "dateTime")
+            && !step.node.has_error_output()
+    };
+    // Take away the nodes that may stop, then those that nothing leads to. Loops remain.
+    let mut remains: Vec<_> = subject.steps.iter().map(|it| it.runs && always_passes(it)).collect();
+    for at in graph.in_order() {
+        remains[at] = remains[at] && graph.inputs(at).any(|wire| remains[wire.from]);
+    }
+    for step in subject.steps.iter().filter(|step| step.is_live()) {
+        let feeds_itself = graph.outputs(step.at).any(|wire| wire.to == step.at)
+            && step.outputs.as_ref().is_some_and(|outputs| outputs.len() == 1)
+            && graph.outputs(step.at).all(|wire| wire.to != step.at || wire.output == 0);
+        if feeds_itself || remains[step.at] && returns_within(subject, step.at, &remains) {
+            let message = "it is in a loop that has no way out";
+            out.error(step, &Path::node(step.at), "endless-loop", message);
+            return;
+        }
+    }
+}
+
+fn returns_within(subject: &Subject<'_>, start: usize, allowed: &[bool]) -> bool {
+    let mut unseen = allowed.to_vec();
+    let mut pending = vec![start];
+    while let Some(at) = pending.pop() {
+        for wire in subject.graph.outputs(at) {
+            if wire.to == start {
+                return true;
+            }
+            if std::mem::take(&mut unseen[wire.to]) {
+                pending.push(wire.to);
+            }
+        }
+    }
+    false
+}

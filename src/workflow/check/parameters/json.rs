@@ -1,0 +1,50 @@
+//! Parameters that hold JSON as text.
+
+use super::{Path, Walk};
+use crate::catalog::Property;
+use crate::workflow::check::findings::excerpt;
+use crate::workflow::script::{self, Part};
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+impl Walk<'_> {
+    pub(super) fn json(&mut self, property: &Property, value: &Value, path: &Path<'_>) {
+        let Some(written) = value.as_str().filter(|_| *value != property.default) else { return };
+        let parts = script::split(written);
+        let (text, holes) = with_holes_filled(written, &parts);
+        let Err(error) = serde_json::from_str::<IgnoredAny>(&text) else { return };
+        let line_start: usize =
+            text.split_inclusive('\n').take(error.line() - 1).map(str::len).sum();
+        let at = text.floor_char_boundary((line_start + error.column()).saturating_sub(1));
+        // An expression may yield several members, or the commas between them.
+        let is_by_hole =
+            |&hole: &usize| hole == at || hole < at && text[hole + 1..at].trim().is_empty();
+        let is_open_ended =
+            error.is_eof() && holes.last().is_some_and(|hole| text[hole + 1..].trim().is_empty());
+        if text.trim().is_empty() || is_open_ended || holes.iter().any(is_by_hole) {
+            return;
+        }
+        // These also read a JavaScript object, with single quotes or bare keys.
+        let is_lenient =
+            property.validate_type.is_some() || !self.step.kind().starts_with("httpRequest");
+        let reads_as_object =
+            text.trim_start().starts_with(['{', '[']) && script::expression(&text).is_ok();
+        let near = excerpt(&text[text.floor_char_boundary(at.saturating_sub(20))..]);
+        let message = format!("{} is not valid JSON: {error}, near `{near}`", property.name);
+        self.error(path, "invalid-json-value", message).only_if(!(is_lenient && reads_as_object));
+    }
+}
+
+/// The text with a digit for each expression, which fits inside a string and outside one, and the
+/// places of those digits.
+fn with_holes_filled(written: &str, parts: &[Part]) -> (String, Vec<usize>) {
+    if !written.starts_with('=') {
+        return (written.to_owned(), Vec::new());
+    }
+    let (mut text, mut holes) = (String::new(), Vec::new());
+    for part in parts {
+        holes.extend(part.is_code().then_some(text.len()));
+        text.push_str(if part.is_code() { "1" } else { &written[part.span.clone()] });
+    }
+    (text, holes)
+}
