@@ -10,6 +10,7 @@ mod operation;
 mod output;
 mod ports;
 mod resolve;
+mod search;
 mod variant;
 
 pub use credential::CredentialType;
@@ -22,11 +23,12 @@ pub use operation::Operation;
 pub use output::{Output, Shape};
 pub use ports::{Port, Ports};
 pub use resolve::{Field, NeededCredential, Resolved};
+pub use search::Hit;
 
 use facts::{Facts, Lazy, Record};
 use indexmap::IndexMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, OnceLock};
 use variant::Variant;
 
 pub type Parameters = serde_json::Map<String, serde_json::Value>;
@@ -40,6 +42,7 @@ pub struct Catalog {
     n8n_version: Option<String>,
     nodes: IndexMap<String, NodeType>,
     credentials: IndexMap<String, Lazy<CredentialType>>,
+    search_index: OnceLock<Arc<search::Index>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -83,8 +86,12 @@ impl Catalog {
     }
 
     fn index(facts: &Facts) -> Self {
-        let mut catalog =
-            Self { n8n_version: None, nodes: IndexMap::new(), credentials: IndexMap::new() };
+        let mut catalog = Self {
+            n8n_version: None,
+            nodes: IndexMap::new(),
+            credentials: IndexMap::new(),
+            search_index: OnceLock::new(),
+        };
         for (record, name, json) in facts.records() {
             match record {
                 Record::Version => catalog.n8n_version = Some(name.to_owned()),

@@ -5,6 +5,7 @@ use super::{Display, Ports, is_default};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::sync::OnceLock;
 
 /// Stands for a default that is a prompt or sample code of n8n's, which the built-in catalog omits.
 pub const WITHHELD: &str = "…";
@@ -169,7 +170,7 @@ pub struct Group {
     pub properties: Vec<Property>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LocatorMode {
     /// Such as `list`, `id`, `url` or `name`.
@@ -180,6 +181,8 @@ pub struct LocatorMode {
     /// A JavaScript pattern whose first group takes the id from the value.
     #[serde(skip_serializing_if = "is_default")]
     pub extract: Option<String>,
+    #[serde(skip)]
+    pub(super) compiled: OnceLock<Vec<regress::Regex>>,
 }
 
 /// A type of credential that a node takes while `display` holds.
@@ -225,9 +228,15 @@ impl Property {
 impl LocatorMode {
     /// Whether n8n takes this value. A pattern that does not compile refuses nothing.
     pub fn accepts(&self, value: &str) -> bool {
-        self.patterns.iter().all(|pattern| {
-            regress::Regex::new(&format!("^{pattern}$"))
-                .map_or(true, |regex| regex.find(value).is_some())
-        })
+        let compile = |pattern| regress::Regex::new(&format!("^{pattern}$")).ok();
+        let compiled =
+            self.compiled.get_or_init(|| self.patterns.iter().filter_map(compile).collect());
+        compiled.iter().all(|regex| regex.find(value).is_some())
+    }
+}
+
+impl PartialEq for LocatorMode {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.patterns == other.patterns && self.extract == other.extract
     }
 }

@@ -148,6 +148,7 @@ fn locator_mode(mode: &Value) -> LocatorMode {
         name: text(&mode["name"]),
         patterns: list(&mode["validation"]).iter().filter_map(pattern).collect(),
         extract: mode["extractValue"]["regex"].as_str().map(str::to_owned),
+        ..LocatorMode::default()
     }
 }
 
