@@ -10,8 +10,10 @@ pub mod layout;
 pub mod read;
 pub mod schedule;
 pub mod script;
+mod texts;
 
 pub use graph::{Graph, Wire};
+pub use texts::{strings, strings_mut};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};

@@ -1,13 +1,24 @@
 //! `flowright context`.
 
+use crate::catalog::Catalog;
+use crate::compose::{self, Request};
+use crate::redact::Secrets;
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The request, in plain language
+    #[arg(required = true)]
+    query: Vec<String>,
+}
 
 impl Args {
-    pub fn run(self, _config: Option<&Path>) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("this command is not built yet")
+    pub fn run(self, config: Option<&Path>) -> anyhow::Result<ExitCode> {
+        let catalog = Catalog::load(&crate::config::data_dir(config)?)?;
+        let request = Request::new(Secrets::default().hide(&self.query.join(" ")));
+        std::io::stdout().write_all(compose::context(&catalog, &request).as_bytes())?;
+        Ok(ExitCode::SUCCESS)
     }
 }
