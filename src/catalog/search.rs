@@ -13,7 +13,7 @@ pub(super) use index::Index;
 
 use super::variant::Variant;
 use super::{Catalog, Operation};
-use index::{Entry, Job, Phrase};
+use index::{Clarity, Entry, Job, Phrase};
 use vocabulary::{Term, Typos, Word};
 
 /// Words past this many add nothing to a search.
@@ -77,15 +77,16 @@ impl<'a> Query<'a> {
         let is_repeat = |at: usize| words[..at].iter().any(|it| it.text == words[at].text);
         let mut worth: Vec<f32> = (words.iter().enumerate())
             .map(|(at, word)| match word.term {
-                Some(term) if !is_repeat(at) => index.rarity(term) * word.certainty,
+                Some(term) if !is_repeat(at) => index.rarity(term) * word.weight,
                 _ => 0.0,
             })
             .collect();
         let mut names = Vec::new();
         for mention in index.mentions(words) {
             let alone = mention.words.len() == words.len();
-            let sure =
-                !mention.everyday || alone || request::reads_as_name(words, mention.words.start);
+            let sure = mention.clarity == Clarity::Name
+                || alone
+                || request::reads_as_name(words, mention.words.start);
             let weight = if sure { NAME_WEIGHT } else { EVERYDAY_NAME_WEIGHT };
             // The halves of a name that was typed apart may be no words at all.
             if mention.words.len() > 1 || alone || words[mention.words.start].term.is_none() {
@@ -102,7 +103,7 @@ impl<'a> Query<'a> {
             words,
             worth,
             names,
-            wants_trigger: request::tells_of_event(words),
+            wants_trigger: request::tells_of_event(words, true),
             wants_tool,
         }
     }
@@ -148,7 +149,10 @@ impl<'a> Query<'a> {
                 continue;
             }
             let share = asked / phrase.terms.iter().map(|&it| self.index.rarity(it)).sum::<f32>();
-            let earned = phrase.weight * (0.25 + 0.75 * share * share);
+            // "Speech to text" is not "text to speech".
+            let place = |term: &Term| self.words.iter().position(|word| word.term == Some(*term));
+            let order = if phrase.terms.iter().filter_map(place).is_sorted() { 1.0 } else { 0.85 };
+            let earned = phrase.weight * order * (0.25 + 0.75 * share * share);
             for (word, credit) in self.words.iter().zip(&mut *credit) {
                 if word.term.is_some_and(|term| phrase.terms.contains(&term)) {
                     *credit = credit.max(earned);

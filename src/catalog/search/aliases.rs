@@ -1,5 +1,8 @@
 //! Reads `catalog/aliases.txt` and `catalog/words.txt`, whose first lines explain their forms.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 const ALIASES: &str = include_str!("../../../catalog/aliases.txt");
 const WORDS: &str = include_str!("../../../catalog/words.txt");
 
@@ -45,6 +48,14 @@ pub fn word_list(name: &'static str) -> impl Iterator<Item = &'static str> {
     Line::list(WORDS, name)
 }
 
+pub fn is_listed(list: &str, word: &str) -> bool {
+    static LISTED: LazyLock<HashSet<(&str, &str)>> = LazyLock::new(|| {
+        let lists = lines(WORDS).filter(|line| line.sign == '>');
+        lists.flat_map(|line| line.words().map(move |word| (line.left, word))).collect()
+    });
+    LISTED.contains(&(list, word))
+}
+
 fn lines(file: &'static str) -> impl Iterator<Item = Line> {
     file.lines().filter(|line| !line.starts_with('#')).filter_map(|line| {
         let (at, sign) = line.char_indices().find(|(_, c)| "=!:>~".contains(*c))?;
@@ -60,7 +71,7 @@ mod tests {
     #[test]
     fn every_alias_is_for_an_operation_that_exists() {
         let subjects = about_nodes().filter(|line| line.sign != '>').flat_map(|it| it.subjects());
-        let listed = ["popular", "usual", "core"].into_iter().flat_map(node_list);
+        let listed = ["popular", "usual", "core", "starting"].into_iter().flat_map(node_list);
         let unknown: Vec<_> = subjects
             .chain(listed)
             .filter(|id| Catalog::builtin().operation(id).is_none())

@@ -3,7 +3,7 @@
 use super::aliases;
 use super::vocabulary::{Term, Vocabulary, Word, camel_parts, squashed, words_of};
 use crate::catalog::{Catalog, NodeType, Operation};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 
 const MAX_NAME_WORDS: usize = 5;
@@ -13,12 +13,14 @@ const NAME_PART_WEIGHT: f32 = 2.2;
 const ALIAS_WEIGHT: f32 = 2.4;
 const DESCRIPTION_WEIGHT: f32 = 0.8;
 
+/// The head start of the job that a service is mostly used for.
+const USUAL: f32 = 0.6;
+
 pub struct Index {
     pub vocabulary: Vocabulary,
     pub entries: Vec<Entry>,
     /// Squashed names, each with the entries that go by it: a service's node, its trigger, its model.
     names: HashMap<String, Vec<usize>>,
-    everyday_names: HashSet<&'static str>,
     /// Phrases that call for an operation wherever they come in a request.
     pub signals: Vec<Signal>,
     rarities: Vec<f32>,
@@ -31,16 +33,21 @@ pub struct Entry {
     pub sub_node: bool,
     /// A building block that every prompt has anyway.
     pub core: bool,
+    /// A trigger that is meant whenever it is named, unless something else starts the workflow.
+    pub starting: bool,
     pub popularity: f32,
     pub phrases: Vec<Phrase>,
     /// In the order of the node's operations.
     pub jobs: Vec<Job>,
 }
 
+#[derive(Default)]
 pub struct Job {
     pub verbs: Vec<Term>,
     pub objects: Vec<Term>,
     pub phrases: Vec<Phrase>,
+    /// It fetches many things rather than one by its id.
+    many: bool,
     /// How likely it is meant when the words do not say.
     prior: f32,
 }
@@ -59,8 +66,16 @@ pub struct Signal {
 pub struct Mention<'a> {
     pub words: Range<usize>,
     pub entries: &'a [usize],
-    /// The name is also a plain word, as "Linear" and "Box" are.
-    pub everyday: bool,
+    pub clarity: Clarity,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Clarity {
+    Name,
+    /// A service's name that is also a plain word, as "Linear" and "Box" are.
+    Everyday,
+    /// A node that is named for its job, as "Sort" and "Email" are.
+    Generic,
 }
 
 /// How well some words describe a job.
@@ -69,6 +84,8 @@ pub struct Fit {
     pub score: f32,
     pub verb: f32,
     pub objects: f32,
+    /// For the words of the job's label that were not said.
+    pub missing: f32,
 }
 
 impl Index {
@@ -77,7 +94,6 @@ impl Index {
             vocabulary: Vocabulary::new(),
             entries: Vec::new(),
             names: HashMap::new(),
-            everyday_names: aliases::word_list("everyday").collect(),
             signals: Vec::new(),
             rarities: Vec::new(),
         };
@@ -110,6 +126,7 @@ impl Index {
             trigger: summary.trigger,
             sub_node: summary.sub_node,
             core: false,
+            starting: false,
             popularity: 1.0,
             phrases,
             jobs,
@@ -123,14 +140,16 @@ impl Index {
     }
 
     fn job(&mut self, operation: &Operation, own_terms: &[Term]) -> Job {
-        let mut job =
-            Job { verbs: Vec::new(), objects: Vec::new(), phrases: Vec::new(), prior: 0.0 };
+        let mut job = Job::default();
         let Some((_, selected)) = operation.id.split_once('.') else { return job };
         let action = selected.rsplit('.').next().unwrap_or_default();
         let first_words =
             words_of(&operation.label).take(1).filter(|_| !operation.label.contains(':'));
         job.verbs = self.vocabulary.learn(first_words.chain(camel_parts(action).take(1)));
         let words = words_of(&operation.label).chain(words_of(selected).flat_map(camel_parts));
+        let (many, words): (Vec<_>, Vec<_>) =
+            words.partition(|word| ["many", "all"].iter().any(|it| word.eq_ignore_ascii_case(it)));
+        job.many = !many.is_empty() || action.starts_with("search") || action == "list";
         job.objects = self.vocabulary.learn(words);
         job.objects.retain(|term| !job.verbs.contains(term) && !own_terms.contains(term));
         job
@@ -179,8 +198,11 @@ impl Index {
             self.entries[at].core = true;
             self.entries[at].popularity = 1.15;
         }
+        for (at, _) in aliases::node_list("starting").filter_map(|id| places.find(id)) {
+            self.entries[at].starting = true;
+        }
         for (at, job) in aliases::node_list("usual").filter_map(|id| places.find(id)) {
-            self.entries[at].jobs[job.unwrap_or(0)].prior = 0.7;
+            self.entries[at].jobs[job.unwrap_or(0)].prior = USUAL;
         }
     }
 
@@ -237,11 +259,12 @@ impl Index {
         let mut spellings =
             [Some(written.as_str()), plural.as_deref(), singular].into_iter().flatten();
         let (name, entries) = spellings.find_map(|it| self.names.get_key_value(it))?;
-        Some(Mention {
-            words: span,
-            entries,
-            everyday: self.everyday_names.contains(name.as_str()),
-        })
+        let clarity = match name {
+            _ if aliases::is_listed("generic", name) => Clarity::Generic,
+            _ if aliases::is_listed("everyday", name) => Clarity::Everyday,
+            _ => Clarity::Name,
+        };
+        Some(Mention { words: span, entries, clarity })
     }
 }
 
@@ -250,20 +273,28 @@ impl Job {
     /// label has and the words lack counts against it.
     pub fn fit(&self, words: &[Word]) -> Fit {
         let heard = |terms: &[Term]| {
-            let heard =
-                |(at, word): (usize, &Word)| word.likeness(terms) / (1.0 + 0.03 * at as f32);
+            let heard = |(at, word): (usize, &Word)| {
+                word.weight * word.likeness(terms) / (1.0 + 0.03 * at as f32)
+            };
             words.iter().enumerate().map(heard).fold(0.0, f32::max)
         };
         let verb = heard(&self.verbs);
         let (mut objects, mut missing) = (0.0, 0.0);
         for object in self.objects.chunks(1).map(heard) {
             objects += object;
-            missing += if object == 0.0 { 0.25 } else { 0.0 };
+            missing += if object == 0.0 && self.prior < USUAL { 0.25 } else { 0.0 };
         }
         let is_said = |phrase: &Phrase| phrase.terms.chunks(1).all(|term| heard(term) > 0.0);
         let aliased = if self.phrases.iter().any(is_said) { 1.0 } else { 0.0 };
-        let score = 1.8 * verb + objects + 1.5 * aliased - missing + self.prior;
-        Fit { score, verb: verb.max(aliased), objects: objects + aliased }
+        let is_plural =
+            |word: &Word| word.text.ends_with('s') && word.likeness(&self.objects) > 0.0;
+        let many = match self.many && verb > 0.0 {
+            true if words.iter().any(is_plural) => 0.8,
+            true => 0.05,
+            false => 0.0,
+        };
+        let score = 2.0 * verb + objects + 1.5 * aliased + many - missing + self.prior;
+        Fit { score, verb: verb.max(aliased), objects: objects + aliased, missing }
     }
 }
 

@@ -29,8 +29,8 @@ pub struct Word {
     pub term: Option<Term>,
     /// Terms that an operation may use for the same thing.
     pub related: Vec<Term>,
-    /// Below 1 when we guessed at a typo.
-    pub certainty: f32,
+    /// Below 1 when we guessed at a typo, or its place makes it tell less.
+    pub weight: f32,
 }
 
 /// A long request is full of honest words that the index lacks, so it is mended less boldly.
@@ -96,11 +96,11 @@ impl Vocabulary {
 
     pub fn read(&self, text: &str, typos: Typos) -> Vec<Word> {
         let mut words = Vec::new();
-        for written in words_of(text) {
+        for written in words_of(&text.replace("-mail", "mail").replace("-Mail", "mail")) {
             let plain = folded(written);
             if written.starts_with(is_ideograph) {
                 words.extend(self.chinese(written).into_iter().map(|it| self.word(it, false)));
-            } else if self.knows(&plain) || camel_parts(written).nth(1).is_none() {
+            } else if self.knows(&plain) || !is_camel_case(written) {
                 words.push(self.understand(&plain, written.starts_with(char::is_uppercase), typos));
             } else {
                 let parts = camel_parts(written);
@@ -121,7 +121,7 @@ impl Vocabulary {
             return self.word(english, capitalized);
         }
         match self.mend(word, capitalized, typos) {
-            Some(mended) => Word { certainty: 0.7, ..self.word(mended, capitalized) },
+            Some(mended) => Word { weight: 0.7, ..self.word(mended, capitalized) },
             None => self.word(word, capitalized),
         }
     }
@@ -132,13 +132,13 @@ impl Vocabulary {
             || self.stems.contains_key(&stem(word))
     }
 
-    fn word(&self, text: &str, capitalized: bool) -> Word {
+    pub fn word(&self, text: &str, capitalized: bool) -> Word {
         let term = match self.spellings.get(text) {
             Some(term) => *term,
             None => self.stems.get(&stem(text)).copied(),
         };
         let related = term.and_then(|term| self.related.get(&term)).cloned().unwrap_or_default();
-        Word { text: text.to_owned(), capitalized, term, related, certainty: 1.0 }
+        Word { text: text.to_owned(), capitalized, term, related, weight: 1.0 }
     }
 
     /// The nearest known spelling; a name wins a tie. The first letter is seldom the wrong one.
@@ -200,6 +200,11 @@ pub fn camel_parts(word: &str) -> impl Iterator<Item = &str> {
     split_between(word, |a, b| a.is_lowercase() && b.is_uppercase())
 }
 
+/// An id such as `Kx7pQ2aB` is not.
+fn is_camel_case(word: &str) -> bool {
+    camel_parts(word).nth(1).is_some() && !word.contains(|c: char| c.is_ascii_digit())
+}
+
 /// A name as one lower-case word, so that "Git Hub", "GitHub" and "github" are the same.
 pub fn squashed(name: &str) -> String {
     words_of(name).collect::<String>().to_lowercase()
@@ -216,6 +221,10 @@ fn split_between(mut rest: &str, parts: fn(char, char) -> bool) -> impl Iterator
 }
 
 fn stem(word: &str) -> String {
+    // The stemmer would make "bit" of Bitly.
+    if word.ends_with("ly") {
+        return word.to_owned();
+    }
     Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
