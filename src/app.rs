@@ -2,9 +2,9 @@
 
 use crate::catalog::Catalog;
 use crate::config::Settings;
-use crate::redact;
 use crate::services::Services;
 use crate::store::Store;
+use crate::{credentials, redact};
 use anyhow::Context;
 use std::io::{self, Write};
 use std::time::Duration;
@@ -40,15 +40,25 @@ pub fn run_logging<T>(
 pub async fn start(settings: Settings) -> anyhow::Result<Services> {
     settings.secrets().for_each(|secret| redact::register(secret.expose()));
     let catalog = Catalog::load(&settings.data_dir)?;
+    for (key, nearest) in credentials::mistyped(&settings.workflows.credentials, &catalog) {
+        tracing::warn!(
+            "[workflows.credentials] has `{key}`, which is no credential type; did you mean `{nearest}`?"
+        );
+    }
     let store = Store::open(&settings).await?;
     Ok(Services::new(settings, store, catalog))
 }
 
-/// Never ends: a process that stays up runs it beside its work.
+/// Sweeps the store and undoes deploys that were cut off, for as long as the process stays up.
 pub async fn upkeep(services: Services) {
     loop {
         if let Err(error) = services.store.sweep().await {
             tracing::warn!(%error, "could not sweep the store");
+        }
+        if let Ok(deployer) = services.deployer()
+            && let Err(error) = deployer.recover().await
+        {
+            tracing::warn!(%error, "could not undo a deploy that was cut off");
         }
         tokio::time::sleep(UPKEEP_EVERY).await;
     }

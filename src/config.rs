@@ -155,7 +155,7 @@ pub enum TelegramMode {
     Webhook,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct AccessSettings {
     #[serde(deserialize_with = "list")]
@@ -168,6 +168,8 @@ pub struct AccessSettings {
     /// Chats in which everyone is admitted.
     #[serde(deserialize_with = "list")]
     pub chats: Vec<ChatRef>,
+    /// For each user. Zero means no limit.
+    pub messages_per_minute: u32,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -283,6 +285,18 @@ impl Default for OllamaSettings {
 impl Default for Retries {
     fn default() -> Self {
         Self { format: 2, repair: 2, provider: 3 }
+    }
+}
+
+impl Default for AccessSettings {
+    fn default() -> Self {
+        Self {
+            admins: vec![],
+            users: vec![],
+            roles: vec![],
+            chats: vec![],
+            messages_per_minute: 30,
+        }
     }
 }
 

@@ -1,1 +1,276 @@
 //! Puts a checked workflow on n8n, and looks for evidence that it is live.
+//!
+//! A deploy records its intent, creates, tags and publishes, and only then becomes a record. If it
+//! fails or is cut off before that, the intent leads to whatever n8n got, and that is deleted.
+
+mod address;
+mod evidence;
+mod lifecycle;
+mod prepare;
+
+pub use address::{Address, AddressKind};
+pub use prepare::{DELIVERY_PATH, Deployable};
+
+use crate::catalog::Catalog;
+use crate::config::Settings;
+use crate::credentials::Missing;
+use crate::diagnostic::Diagnostic;
+use crate::message::{Chat, Platform, UserId};
+use crate::n8n::{N8n, N8nError};
+use crate::store::{Intent, Lock, State, Store, StoreError, Version, WorkflowRecord};
+use chrono::{DateTime, TimeDelta, Utc};
+use std::time::Duration;
+
+/// Longer than a dead process keeps its lock, and than most deploys take.
+const LOCK_PATIENCE: Duration = Duration::from_secs(60);
+/// How long after we lost track of a call n8n might still carry it out.
+const STRAGGLERS: TimeDelta = TimeDelta::minutes(15);
+const LONGEST_SUMMARY: usize = 500;
+
+#[derive(Clone, Copy)]
+pub struct Deployer<'a> {
+    pub settings: &'a Settings,
+    pub catalog: &'a Catalog,
+    pub store: &'a Store,
+    pub n8n: &'a N8n,
+}
+
+#[derive(Debug, Clone)]
+pub struct Order {
+    /// Orders of one owner with the same key make one workflow, however often they are given.
+    pub key: String,
+    /// What was asked for, by which the workflow is found again.
+    pub summary: String,
+    /// Where the workflow's messages to "this chat" go.
+    pub chat: Option<Chat>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Deployed {
+    pub id: String,
+    pub name: String,
+    pub status: Status,
+    pub editor_url: String,
+    pub addresses: Vec<Address>,
+    /// Doubts for the owner, such as a trigger that did not seem to start.
+    pub notes: Vec<Diagnostic>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    /// Saved, and not published.
+    Off,
+    /// n8n answers at every one of its addresses.
+    Live,
+    /// n8n took it, and nothing shows yet that it runs.
+    Published { first_run: Option<DateTime<Utc>> },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum DeployError {
+    #[error("{}", join(.0))]
+    Blocked(Vec<Diagnostic>),
+    #[error("{}", join(.0))]
+    MissingCredentials(Vec<Missing>),
+    #[error("another workflow already answers at {0}; choose another path, or turn that one off")]
+    PathInUse(String),
+    /// Also for someone else's workflow, so that the two cannot be told apart.
+    #[error("you have no such workflow")]
+    NotFound,
+    #[error("this workflow was deleted in n8n")]
+    Gone,
+    #[error("this workflow is archived; restore it first")]
+    Archived,
+    #[error("only an archived workflow can be erased; delete it first")]
+    NotArchived,
+    #[error(transparent)]
+    N8n(#[from] N8nError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Order {
+    /// An order that is never repeated, and comes from no chat.
+    pub fn once(summary: impl Into<String>) -> Self {
+        Self { key: uuid::Uuid::new_v4().to_string(), summary: summary.into(), chat: None }
+    }
+}
+
+impl Deployer<'_> {
+    /// The one way by which a workflow reaches n8n.
+    pub async fn deploy(&self, ready: Deployable, order: &Order) -> Result<Deployed, DeployError> {
+        let lock = self.store.lock(&lock_name(ready.owner, &order.key), LOCK_PATIENCE).await?;
+        let result = self.deploy_once(&ready, order, &lock).await;
+        lock.release().await;
+        result.map_err(|error| match error {
+            // n8n quotes the values that it refuses.
+            DeployError::N8n(N8nError::Rejected(why)) => {
+                N8nError::Rejected(ready.secrets.scrub(&why)).into()
+            }
+            other => other,
+        })
+    }
+
+    /// Undoes every deploy that was cut off. Those still under way are left alone.
+    pub async fn recover(&self) -> Result<(), DeployError> {
+        for Intent { owner, key, .. } in self.store.intents().await? {
+            if let Some(lock) = self.store.try_lock(&lock_name(owner, &key)).await? {
+                let undone = self.undo_attempts(owner, &key).await;
+                lock.release().await;
+                undone?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn deploy_once(
+        &self,
+        ready: &Deployable,
+        order: &Order,
+        lock: &Lock,
+    ) -> Result<Deployed, DeployError> {
+        if let Some(record) = self.store.workflow_deployed_as(ready.owner, &order.key).await? {
+            let (stored, workflow) = self.fetch(&record).await?;
+            return Ok(self.report(&record, &workflow, stored.active).await);
+        }
+        if ready.delivery_token.is_some() && order.chat.is_none() {
+            let message = "this workflow posts to its own chat, so deploy it from that chat";
+            return Err(DeployError::Blocked(vec![Diagnostic::error("no-chat", message)]));
+        }
+        self.undo_attempts(ready.owner, &order.key).await?;
+        let addresses = if ready.publish { self.addresses(&ready.for_n8n) } else { Vec::new() };
+        self.holding_paths(&addresses, async {
+            let record = self.attempt(ready, order, lock).await?;
+            Ok(self.report(&record, &ready.for_n8n, ready.publish).await)
+        })
+        .await
+    }
+
+    async fn attempt(
+        &self,
+        ready: &Deployable,
+        order: &Order,
+        lock: &Lock,
+    ) -> Result<WorkflowRecord, DeployError> {
+        let intent = Intent {
+            marker: ready.marker.clone(),
+            owner: ready.owner,
+            key: order.key.clone(),
+            name: ready.for_n8n.name.clone(),
+            started_at: Utc::now(),
+        };
+        self.store.record_intent(&intent).await?;
+        let stored = match self.n8n.create(&ready.for_n8n).await {
+            Ok(stored) => stored,
+            Err(error @ (N8nError::NoAnswer(_) | N8nError::Failed(..) | N8nError::NotN8n(_))) => {
+                self.abandon(&intent).await;
+                return Err(error.into());
+            }
+            Err(refused) => {
+                self.store.drop_intent(&intent).await?;
+                return Err(refused.into());
+            }
+        };
+        let finish = async {
+            self.label(&stored.id, ready.owner).await;
+            if ready.publish {
+                self.publish_in_n8n(&stored.id).await?;
+            }
+            lock.check().await?;
+            let summary = ready.secrets.scrub(&order.summary);
+            let record = WorkflowRecord {
+                id: stored.id,
+                owner: ready.owner,
+                name: stored.name,
+                summary: summary.chars().take(LONGEST_SUMMARY).collect(),
+                state: if ready.publish { State::On } else { State::Off },
+                updated_at: Utc::now(),
+            };
+            let (workflow, secrets) = (ready.workflow.clone(), ready.secrets.clone());
+            let version = Version { workflow, secrets, n8n_version: stored.version_id };
+            let delivery = ready.delivery_token.as_deref().zip(order.chat);
+            self.store.fulfil_intent(&intent, &record, &version, delivery).await?;
+            tracing::info!(owner = %record.owner, workflow = record.id, "deployed");
+            Ok(record)
+        };
+        let result = finish.await;
+        if result.is_err() {
+            self.abandon(&intent).await;
+        }
+        result
+    }
+
+    /// Tags help people find things in n8n's editor. Nothing depends on them.
+    async fn label(&self, id: &str, owner: UserId) {
+        // A Discord id with its platform's full name is longer than a tag may be.
+        let owner = match owner.platform {
+            Platform::Discord => Some(format!("dc:{}", owner.id)),
+            Platform::Telegram => Some(format!("tg:{}", owner.id)),
+            Platform::Terminal => None,
+        };
+        let tags: Vec<&str> = ["flowright"].into_iter().chain(owner.as_deref()).collect();
+        if let Err(error) = self.n8n.set_tags(id, &tags).await {
+            tracing::warn!(workflow = id, %error, "could not tag a workflow");
+        }
+    }
+
+    async fn publish_in_n8n(&self, id: &str) -> Result<(), DeployError> {
+        self.n8n.publish(id).await.map_err(|error| match error {
+            N8nError::Conflict(why) if why.contains("webhook") => {
+                DeployError::PathInUse("one of its addresses".into())
+            }
+            other => other.into(),
+        })
+    }
+
+    async fn abandon(&self, intent: &Intent) {
+        if let Err(error) = self.undo_attempts(intent.owner, &intent.key).await {
+            tracing::warn!(%error, "a failed deploy will be undone later");
+        }
+    }
+
+    /// The caller holds the deploy's lock. Intents are read afresh, since a finished deploy has
+    /// none, and its workflow must stay.
+    async fn undo_attempts(&self, owner: UserId, key: &str) -> Result<(), DeployError> {
+        let intents = self.store.intents().await?;
+        for intent in intents.iter().filter(|intent| intent.owner == owner && intent.key == key) {
+            // n8n's search gives punctuation a meaning.
+            let word =
+                intent.name.split(|c: char| !c.is_alphanumeric()).max_by_key(|word| word.len());
+            let named = self.n8n.workflows_named(word.unwrap_or_default()).await?;
+            let copy = named.iter().find(|stored| stored.has_node_id(&intent.marker));
+            if let Some(copy) = copy {
+                self.n8n.delete(&copy.id).await?;
+            }
+            if copy.is_some() || Utc::now() - intent.started_at > STRAGGLERS {
+                self.store.drop_intent(intent).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl DeployError {
+    /// What stands in the way, if the workflow is at fault and not a service.
+    pub fn diagnostics(&self) -> Option<Vec<Diagnostic>> {
+        match self {
+            Self::Blocked(diagnostics) => Some(diagnostics.clone()),
+            Self::MissingCredentials(missing) => {
+                Some(missing.iter().map(Missing::diagnostic).collect())
+            }
+            Self::PathInUse(_) => Some(vec![Diagnostic::question("path-in-use", self.to_string())]),
+            Self::N8n(N8nError::Rejected(_)) => {
+                Some(vec![Diagnostic::error("refused-by-n8n", self.to_string())])
+            }
+            _ => None,
+        }
+    }
+}
+
+fn lock_name(owner: UserId, key: &str) -> String {
+    format!("deploy:{owner}:{key}")
+}
+
+fn join(items: &[impl ToString]) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
+}

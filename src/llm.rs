@@ -110,8 +110,13 @@ impl Model {
         match self.planning {
             Planning::Direct => false,
             Planning::Staged => true,
-            Planning::Auto => self.large[0].is_small().await,
+            Planning::Auto => self.role_is_small(Role::Large).await,
         }
+    }
+
+    /// Whether the model in a role has few parameters, whatever `planning` says.
+    pub async fn role_is_small(&self, role: Role) -> bool {
+        self.endpoints(role)[0].is_small().await
     }
 
     /// The model's whole answer, without its thinking. An answer that was cut off is an error.

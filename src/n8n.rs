@@ -17,7 +17,6 @@ use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Semaphore;
-use url::Url;
 
 const PAGE_SIZE: usize = 250;
 const MOST_PAGES: usize = 400;
@@ -113,12 +112,12 @@ impl N8n {
 
     /// Where outside callers reach a path such as `webhook/orders` or `form/signup`.
     pub fn public_url(&self, path: &str) -> String {
-        self.webhooks.join(path)
+        self.webhooks.join_escaped(path.split('/'))
     }
 
     /// Where we reach the same path.
     pub fn direct_url(&self, path: &str) -> String {
-        self.root.join(path)
+        self.root.join_escaped(path.split('/'))
     }
 
     /// The HTTP methods that a published workflow answers at a path such as `webhook/orders`.
@@ -135,14 +134,9 @@ impl N8n {
         Ok(methods.map(str::trim).filter(|method| !method.is_empty()).map(str::to_owned).collect())
     }
 
-    /// Each part of `path` is escaped, so that an id cannot lead anywhere else.
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
-        let api = self.root.join("api/v1");
-        let url = Url::parse(&api).ok().and_then(|mut url| {
-            url.path_segments_mut().ok()?.extend(path);
-            Some(url.into())
-        });
-        let request = self.http.request(method, url.unwrap_or(api));
+        let url = self.root.join_escaped(["api", "v1"].iter().chain(path).copied());
+        let request = self.http.request(method, url);
         request.header("X-N8N-API-KEY", self.key.expose()).timeout(self.timeout)
     }
 

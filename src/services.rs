@@ -3,6 +3,7 @@
 
 use crate::catalog::Catalog;
 use crate::config::{BaseUrl, Settings};
+use crate::deploy::Deployer;
 use crate::llm::{Model, SetupError};
 use crate::n8n::{N8n, N8nError};
 use crate::store::Store;
@@ -39,6 +40,11 @@ impl Services {
 
     pub fn model(&self) -> Result<&Model, SetupError> {
         self.model.get_or_init(|| Model::new(&self.settings)).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn deployer(&self) -> Result<Deployer<'_>, N8nError> {
+        let Self { settings, store, catalog, .. } = self;
+        Ok(Deployer { settings, catalog, store, n8n: self.n8n()? })
     }
 
     pub fn public_url(&self) -> BaseUrl {

@@ -46,6 +46,7 @@ const VARIABLES: &[(&str, &str)] = &[
     ("FLOWRIGHT_USERS", "access.users"),
     ("FLOWRIGHT_ROLES", "access.roles"),
     ("FLOWRIGHT_CHATS", "access.chats"),
+    ("FLOWRIGHT_MESSAGES_PER_MINUTE", "access.messages_per_minute"),
 ];
 
 type Table = Map<String, Value>;

@@ -62,6 +62,13 @@ impl BaseUrl {
         format!("{}/{}", self.0, path.trim_start_matches('/'))
     }
 
+    /// Each part stays one part of the path, whatever it holds.
+    pub fn join_escaped<'a>(&self, parts: impl IntoIterator<Item = &'a str>) -> String {
+        let mut url = Url::parse(&self.0).expect("it was parsed when it was made");
+        url.path_segments_mut().expect("HTTP addresses have paths").pop_if_empty().extend(parts);
+        url.into()
+    }
+
     /// The address without a last part that people often copy with it, such as `/api/v1`.
     pub fn without(&self, suffix: &str) -> Self {
         Self(self.0.strip_suffix(suffix).unwrap_or(&self.0).to_owned())

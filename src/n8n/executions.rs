@@ -13,6 +13,8 @@ use serde_json::Value;
 pub struct Run {
     #[serde(deserialize_with = "text_or_number")]
     pub id: String,
+    #[serde(deserialize_with = "text_or_number")]
+    pub workflow_id: String,
     #[serde(default)]
     pub status: RunStatus,
     pub started_at: Option<DateTime<Utc>>,
@@ -47,6 +49,11 @@ impl N8n {
     /// The latest runs, newest first, in one call and without their errors.
     pub async fn runs(&self, workflow_id: &str, most: usize) -> Result<Vec<Run>, N8nError> {
         self.list("executions", &[("workflowId", workflow_id)], most).await
+    }
+
+    /// The latest runs of everyone's workflows, newest first and without their errors.
+    pub async fn latest_runs(&self, most: usize) -> Result<Vec<Run>, N8nError> {
+        self.list("executions", &[], most).await
     }
 
     /// Fills in why each failed run failed. Only they are fetched whole, which can take megabytes.

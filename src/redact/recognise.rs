@@ -23,7 +23,7 @@ const SHAPES: &[&str] = &[
     r"\bSG\.[\w-]{16,}\.[\w-]{16,}",      // SendGrid
     r"\bpat[A-Za-z0-9]{14}\.[a-f0-9]{32,}", // Airtable
     r"\bpat-[a-z]{2}\d-[a-f0-9-]{30,}",   // HubSpot
-    r"\b(?:ntn|secret|hf|npm|gsk|shpat|shpss|lin_api|n8n_api|dop_v1)_[A-Za-z0-9]{28,}",
+    r"\b(?:frd|ntn|secret|hf|npm|gsk|shpat|shpss|lin_api|n8n_api|dop_v1)_[A-Za-z0-9]{28,}",
     r"\d{6,12}:AA[\w-]{30,}",                     // Telegram
     r"\b[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}", // Discord
 ];

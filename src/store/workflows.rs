@@ -61,9 +61,19 @@ pub struct DeliveryTarget {
 impl Store {
     /// Archived ones too, the most recently changed first.
     pub async fn workflows_of(&self, owner: UserId) -> Result<Vec<WorkflowRecord>, StoreError> {
-        let select =
-            sqlx::query("SELECT * FROM workflows WHERE owner = $1 ORDER BY updated_at DESC, id");
-        select.bind(owner.to_string()).fetch_all(&self.pool).await?.iter().map(record).collect()
+        self.recent_workflows_of(owner, usize::MAX).await
+    }
+
+    pub async fn recent_workflows_of(
+        &self,
+        owner: UserId,
+        most: usize,
+    ) -> Result<Vec<WorkflowRecord>, StoreError> {
+        let select = sqlx::query(
+            "SELECT * FROM workflows WHERE owner = $1 ORDER BY updated_at DESC LIMIT $2",
+        );
+        let select = select.bind(owner.to_string()).bind(i64::try_from(most).unwrap_or(i64::MAX));
+        select.fetch_all(&self.pool).await?.iter().map(record).collect()
     }
 
     /// `None` also when the workflow is someone else's.

@@ -17,6 +17,7 @@ CREATE TABLE workflows (
     updated_at BIGINT NOT NULL,
     UNIQUE (owner, deploy_key)
 );
+CREATE INDEX workflows_by_owner ON workflows (owner, updated_at);
 
 CREATE TABLE workflow_versions (
     workflow_id TEXT NOT NULL REFERENCES workflows (id) ON DELETE CASCADE,

@@ -1,0 +1,164 @@
+//! What an owner does with a deployed workflow. Every call starts from the owner's own records.
+
+use super::{DeployError, Deployed, Deployer, LOCK_PATIENCE, prepare};
+use crate::diagnostic::Diagnostic;
+use crate::message::UserId;
+use crate::n8n::{N8nError, Run, Stored};
+use crate::redact::Secrets;
+use crate::store::{State, WorkflowRecord};
+use crate::workflow::Workflow;
+
+impl Deployer<'_> {
+    /// Turns a workflow on. It is checked again, since it may have been edited in n8n.
+    pub async fn publish(&self, owner: UserId, id: &str) -> Result<Deployed, DeployError> {
+        self.changing(owner, id, |record| async move {
+            let (stored, workflow) = self.fetch(&record).await?;
+            if record.state == State::Archived || stored.is_archived {
+                return Err(DeployError::Archived);
+            }
+            if stored.active {
+                self.store.set_state(&record, State::On).await?;
+                return Ok(self.report(&record, &workflow, true).await);
+            }
+            let version = self.store.latest_version(&record).await?;
+            let (secrets, ours) = version.map(|v| (v.secrets, v.n8n_version)).unwrap_or_default();
+            self.verify(&workflow, &secrets, true)?;
+            let publishing = async {
+                self.publish_in_n8n(id).await?;
+                self.store.set_state(&record, State::On).await?;
+                Ok(self.report(&record, &workflow, true).await)
+            };
+            let mut deployed = self.holding_paths(&self.addresses(&workflow), publishing).await?;
+            if ours != stored.version_id {
+                let message = "it was changed in n8n's editor, and those changes are published too";
+                deployed.notes.push(Diagnostic::note("changed-in-n8n", message));
+            }
+            Ok(deployed)
+        })
+        .await
+    }
+
+    pub async fn unpublish(&self, owner: UserId, id: &str) -> Result<(), DeployError> {
+        self.changing(owner, id, |record| async move {
+            if record.state != State::Archived {
+                self.turn_off(&record).await?;
+                self.store.set_state(&record, State::Off).await?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    /// Turns a workflow off, puts it away and kills its delivery token. It can be restored.
+    pub async fn archive(&self, owner: UserId, id: &str) -> Result<(), DeployError> {
+        self.changing(owner, id, |record| async move {
+            match self.turn_off(&record).await {
+                Ok(stored) if !stored.is_archived => self.n8n.archive(id).await?,
+                Ok(_) | Err(DeployError::Gone) => {}
+                Err(error) => return Err(error),
+            }
+            Ok(self.store.set_state(&record, State::Archived).await?)
+        })
+        .await
+    }
+
+    /// Brings an archived workflow back, turned off.
+    pub async fn restore(&self, owner: UserId, id: &str) -> Result<(), DeployError> {
+        self.changing(owner, id, |record| async move {
+            let stored = self.stored(&record).await?;
+            if stored.is_archived {
+                self.n8n.unarchive(id).await?;
+            }
+            let state = if stored.active { State::On } else { State::Off };
+            Ok(self.store.set_state(&record, state).await?)
+        })
+        .await
+    }
+
+    /// Deletes an archived workflow for good, with its runs and versions.
+    pub async fn erase(&self, owner: UserId, id: &str) -> Result<(), DeployError> {
+        self.changing(owner, id, |record| async move {
+            if record.state != State::Archived {
+                return Err(DeployError::NotArchived);
+            }
+            self.n8n.delete(id).await?;
+            Ok(self.store.forget_workflow(&record).await?)
+        })
+        .await
+    }
+
+    /// The latest runs, newest first, each failed one with its error.
+    pub async fn executions(
+        &self,
+        owner: UserId,
+        id: &str,
+        most: usize,
+    ) -> Result<Vec<Run>, DeployError> {
+        let record = self.owned(owner, id).await?;
+        let mut runs = self.n8n.runs(&record.id, most).await?;
+        self.n8n.explain(&mut runs).await;
+        Ok(runs)
+    }
+
+    /// The workflow as n8n has it now, fit to show: with placeholders, and without credentials.
+    pub async fn workflow(&self, owner: UserId, id: &str) -> Result<Workflow, DeployError> {
+        let record = self.owned(owner, id).await?;
+        let (_, mut workflow) = self.fetch(&record).await?;
+        let version = self.store.latest_version(&record).await?;
+        let mut secrets: Secrets = version.map(|version| version.secrets).unwrap_or_default();
+        prepare::unbind(&mut workflow);
+        secrets.hide_workflow(&mut workflow);
+        Ok(workflow)
+    }
+
+    pub(super) async fn fetch(
+        &self,
+        record: &WorkflowRecord,
+    ) -> Result<(Stored, Workflow), DeployError> {
+        let stored = self.stored(record).await?;
+        let workflow = stored.workflow().map_err(|error| {
+            let message = crate::redact::excerpt(&error.to_string());
+            DeployError::Blocked(vec![Diagnostic::error("unreadable-workflow", message)])
+        })?;
+        Ok((stored, workflow))
+    }
+
+    async fn stored(&self, record: &WorkflowRecord) -> Result<Stored, DeployError> {
+        self.n8n.workflow(&record.id).await.map_err(|error| match error {
+            N8nError::NotFound(_) => DeployError::Gone,
+            other => other.into(),
+        })
+    }
+
+    /// Waits until its webhooks are gone, because they go on running for a moment.
+    async fn turn_off(&self, record: &WorkflowRecord) -> Result<Stored, DeployError> {
+        let stored = self.stored(record).await?;
+        if stored.active {
+            self.n8n.unpublish(&record.id).await?;
+            let addresses = stored.workflow().map(|workflow| self.addresses(&workflow));
+            self.await_served(&addresses.unwrap_or_default(), false).await;
+        }
+        Ok(stored)
+    }
+
+    async fn owned(&self, owner: UserId, id: &str) -> Result<WorkflowRecord, DeployError> {
+        self.store.workflow_of(owner, id).await?.ok_or(DeployError::NotFound)
+    }
+
+    /// One change at a time to each workflow: n8n itself lets them overlap.
+    async fn changing<T, F>(
+        &self,
+        owner: UserId,
+        id: &str,
+        change: impl FnOnce(WorkflowRecord) -> F,
+    ) -> Result<T, DeployError>
+    where
+        F: Future<Output = Result<T, DeployError>>,
+    {
+        self.owned(owner, id).await?;
+        let lock = self.store.lock(&format!("workflow:{id}"), LOCK_PATIENCE).await?;
+        let result = async { change(self.owned(owner, id).await?).await }.await;
+        lock.release().await;
+        result
+    }
+}
