@@ -40,12 +40,8 @@ pub fn arrange(cards: usize, arrows: &[Arrow]) -> Arrangement {
     let lanes = arrows.iter().map(|arrow| add_lanes(&mut slots, arrow)).collect();
     let rows = order_rows(&mut slots);
     for _ in 0..4 {
-        for row in rows.iter().rev() {
-            pull(&mut slots, row, |slot| slot.below.clone());
-        }
-        for row in &rows {
-            pull(&mut slots, row, |slot| slot.above.iter().map(|&(above, _)| above).collect());
-        }
+        rows.iter().rev().for_each(|row| pull(&mut slots, row, over_its_targets));
+        rows.iter().for_each(|row| pull(&mut slots, row, under_its_sources));
     }
     let left = slots.iter().map(|slot| slot.x - slot.width / 2.0).fold(f32::MAX, f32::min);
     slots.iter_mut().for_each(|slot| slot.x -= left);
@@ -99,32 +95,48 @@ fn order_rows(slots: &mut [Slot]) -> Vec<Vec<usize>> {
             let (a, b) = (origin(a), origin(b));
             a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
         });
-        // Every slot wishing for the same spot packs the row tight around it.
-        pull(slots, row, |_| Vec::new());
+        pull(slots, row, under_its_sources);
     }
     rows
 }
 
-/// Moves each slot of a row as near to the middle of its `neighbours` as the row's order allows.
-fn pull(slots: &mut [Slot], row: &[usize], neighbours: impl Fn(&Slot) -> Vec<usize>) {
-    // With the row packed tight, each slot wishes for some shift. Slots whose wishes would overlap
-    // move together, by the mean of their wishes.
+fn under_its_sources(slot: &Slot, slots: &[Slot]) -> Option<f32> {
+    match slot.beside {
+        Some(card) => Some(slots[card].x + (CARD_WIDTH + LANE_WIDTH) / 2.0 + GAP),
+        None => mean(slot.above.iter().map(|&(above, _)| slots[above].x)),
+    }
+}
+
+fn over_its_targets(slot: &Slot, slots: &[Slot]) -> Option<f32> {
+    mean(slot.below.iter().map(|&below| slots[below].x))
+}
+
+/// Moves each slot of a row as near to its wish as the row's order allows.
+fn pull(slots: &mut [Slot], row: &[usize], wish: impl Fn(&Slot, &[Slot]) -> Option<f32>) {
+    /// Neighbours that are in each other's way, and move as one from where a tight row has them.
+    /// Each has a say by its width, so that lanes give way to cards.
+    struct Run {
+        slots: usize,
+        width: f32,
+        shift: f32,
+    }
     let mut packed = Vec::new();
-    let mut groups: Vec<Vec<f32>> = Vec::new();
-    let shift = |wishes: &[f32]| mean(wishes.iter().copied()).unwrap_or_default();
+    let mut runs: Vec<Run> = Vec::new();
     let mut edge = 0.0;
     for slot in row.iter().map(|&at| &slots[at]) {
         let middle = edge + slot.width / 2.0;
         edge += slot.width + GAP;
         packed.push(middle);
-        let wish = mean(neighbours(slot).into_iter().map(|at| slots[at].x)).unwrap_or(slot.x);
-        let mut wishes = vec![wish - middle];
-        while let Some(left) = groups.pop_if(|left| shift(left) > shift(&wishes)) {
-            wishes.extend(left);
+        let shift = wish(slot, slots).unwrap_or(slot.x) - middle;
+        let mut run = Run { slots: 1, width: slot.width, shift };
+        while let Some(left) = runs.pop_if(|left| left.shift > run.shift) {
+            let width = left.width + run.width;
+            let shift = (left.shift * left.width + run.shift * run.width) / width;
+            run = Run { slots: left.slots + run.slots, width, shift };
         }
-        groups.push(wishes);
+        runs.push(run);
     }
-    let shifts = groups.iter().flat_map(|wishes| std::iter::repeat_n(shift(wishes), wishes.len()));
+    let shifts = runs.iter().flat_map(|run| std::iter::repeat_n(run.shift, run.slots));
     for ((&at, middle), shift) in row.iter().zip(packed).zip(shifts) {
         slots[at].x = middle + shift;
     }
