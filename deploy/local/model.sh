@@ -23,11 +23,7 @@ start_model() {
   start_server "$folder" env HOME="$folder" OLLAMA_HOST="$address" OLLAMA_MODELS="$model_store" \
     OLLAMA_NO_CLOUD=1 OLLAMA_KEEP_ALIVE=-1 OLLAMA_NUM_PARALLEL=1 ollama serve
   await_server "$folder" curl -fs "http://$address/api/version"
-  model_is_installed && return
-  import_model "$address"
-  # Ollama deletes the import's leftovers, 6 GB of them, only when it starts.
-  stop_server "$folder"
-  start_model "$folder"
+  model_is_installed || import_model "$address"
 }
 
 import_model() {
@@ -56,4 +52,13 @@ MODELFILE
     ollama create "$model_name" --quantize q4_K_M --file "$weights/Modelfile"
   touch "$model_store/installed"
   rm -r "$weights"
+  remove_unused_blobs
+}
+
+# An import leaves 6 GB behind, which Ollama does not clear at once.
+remove_unused_blobs() {
+  local blob
+  for blob in "$model_store"/blobs/sha256-*; do
+    grep -rq "${blob##*-}" "$model_store/manifests" || rm "$blob"
+  done
 }
