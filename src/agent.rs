@@ -1,1 +1,162 @@
-//! One turn of a conversation: message, context, action, outcome, reply.
+//! One turn of a conversation: message, context, intent, outcome, reply.
+//!
+//! The `providers` load a context, `route` reads the message as an intent, one of the `actions`
+//! turns that into an outcome, and `respond` words it. The [`Runtime`] orders the turns and carries
+//! replies to the platforms.
+
+mod access;
+mod actions;
+mod buttons;
+mod conversation;
+mod failure;
+mod find;
+mod intent;
+mod language;
+mod outcome;
+mod phrase;
+mod preview;
+mod providers;
+mod question;
+mod respond;
+mod route;
+mod runtime;
+mod status;
+mod turn;
+mod zone;
+
+pub use runtime::Runtime;
+
+use crate::message::{Channel, Message, Recipient, Sender};
+use crate::services::Services;
+use crate::store::{Lock, StoreError};
+use chrono::{DateTime, Utc};
+use conversation::Asked;
+use failure::Failure;
+use language::Language;
+use outcome::Outcome;
+use phrase::Phrase;
+use providers::{Context, Statuses};
+use respond::{Responder, Response};
+use runtime::Outbox;
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use turn::Turn;
+
+pub struct Agent {
+    services: Services,
+    responder: Responder,
+    statuses: Statuses,
+    outbox: Outbox,
+}
+
+/// A message, and when it reached us.
+#[derive(Debug, Serialize, Deserialize)]
+struct Received {
+    message: Message,
+    at: DateTime<Utc>,
+}
+
+/// What the runtime lends to a turn.
+struct Surroundings<'a> {
+    lock: &'a Lock,
+    channel: &'a dyn Channel,
+    stop: CancellationToken,
+    progress: &'a watch::Sender<Option<(Phrase, Language)>>,
+}
+
+impl Agent {
+    pub fn new(services: Services) -> Self {
+        let responder = Responder::new(services.clone());
+        let outbox = Outbox::new(services.store.clone());
+        Self { services, responder, statuses: Statuses::default(), outbox }
+    }
+
+    /// `None` if the message gets no reply.
+    async fn answer(
+        &self,
+        received: &Received,
+        around: &Surroundings<'_>,
+    ) -> Result<Option<Response>, StoreError> {
+        let (services, message) = (&self.services, &received.message);
+        let Some(sender) = &message.sender else {
+            let outcome = access::turn_away_anonymous(services, message).await?;
+            return self.answer_unadmitted(message, outcome).await;
+        };
+        match access::standing(services, message, sender).await? {
+            Some(standing) => self.take_turn(received, sender, standing, around).await,
+            None => {
+                let outcome = access::turn_away(services, message, sender).await?;
+                self.answer_unadmitted(message, outcome).await
+            }
+        }
+    }
+
+    async fn take_turn(
+        &self,
+        received: &Received,
+        sender: &Sender,
+        standing: access::Standing,
+        around: &Surroundings<'_>,
+    ) -> Result<Option<Response>, StoreError> {
+        let message = &received.message;
+        let mut context = Context::load(self, received, sender.id).await?;
+        if let Some(response) = context.conversation.take_response_to(&message.id) {
+            return Ok(Some(response));
+        }
+        let mut turn = Turn::new(self, message, sender.id, standing, context, around);
+        let acted = async {
+            let intent = route::route(&mut turn).await?;
+            turn.spend_buttons(&intent);
+            actions::perform(&mut turn, intent).await
+        };
+        let mut outcome = match acted.await {
+            Ok(outcome) => outcome,
+            Err(failure) => turn.explain(&failure),
+        };
+        if outcome.lines.is_empty() {
+            return Ok(None);
+        }
+        self.post_notices(&mut outcome).await?;
+        let offer = buttons::offer(&self.services.store, sender.id, &outcome, buttons::FOR_A_REPLY);
+        let offer = offer.await?;
+        let asked = Asked::by(&outcome, offer.as_deref());
+        let language = turn.language();
+        let budget = turn.model_works.then_some(&mut turn.budget);
+        let response =
+            self.responder.respond(outcome, offer.as_deref(), message, &language, budget);
+        let response = response.await;
+        turn.commit(asked, &response).await?;
+        Ok(Some(response))
+    }
+
+    async fn answer_unadmitted(
+        &self,
+        message: &Message,
+        mut outcome: Outcome,
+    ) -> Result<Option<Response>, StoreError> {
+        self.post_notices(&mut outcome).await?;
+        if outcome.lines.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(self.say_without_model(message, outcome).await))
+    }
+
+    async fn say_without_model(&self, message: &Message, outcome: Outcome) -> Response {
+        let language = Language::of_app(message.sender.as_ref());
+        self.responder.respond(outcome, None, message, &language, None).await
+    }
+
+    /// A stranger can cause a notice, so wording one costs no model call.
+    async fn post_notices(&self, outcome: &mut Outcome) -> Result<(), StoreError> {
+        let store = &self.services.store;
+        for (user, notice) in std::mem::take(&mut outcome.notices) {
+            let offer = buttons::offer(store, user, &notice, buttons::FOR_A_NOTICE).await?;
+            let language = providers::Profile::load(store, user).await?.language;
+            let language = language.unwrap_or_else(Language::english);
+            let reply = self.responder.word(notice, offer.as_deref(), &language, None).await;
+            self.outbox.post(Recipient::User(user), &reply).await?;
+        }
+        Ok(())
+    }
+}

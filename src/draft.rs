@@ -1,1 +1,100 @@
 //! A workflow that waits for its owner's consent.
+
+use crate::diagnostic::Diagnostic;
+use crate::message::Chat;
+use crate::redact::Secrets;
+use crate::workflow::Workflow;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+/// Counted from the last change.
+pub const LIFETIME: Duration = Duration::from_secs(30 * 60);
+
+/// How many messages and answers are kept for the model.
+const REMEMBERED: usize = 12;
+
+/// All its texts hold placeholders for `secrets`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Draft {
+    /// New with every change. Consent is to one revision.
+    pub revision: String,
+    pub revised_at: DateTime<Utc>,
+    /// What "here" means in the request.
+    pub chat: Chat,
+    /// The request, and then each change that was made.
+    pub said: Vec<String>,
+    pub answered: Vec<(String, String)>,
+    /// `None` until the first questions are answered.
+    pub workflow: Option<Workflow>,
+    pub open: Option<Open>,
+    pub assumptions: Vec<String>,
+    pub suggestions: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub secrets: Secrets,
+}
+
+/// What the user must tell us before the draft can be previewed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Open {
+    /// `request` is carried out once they are answered.
+    Questions {
+        request: String,
+        questions: Vec<String>,
+    },
+    Timezone,
+}
+
+impl Draft {
+    pub fn new(chat: Chat) -> Self {
+        Self {
+            revision: String::new(),
+            revised_at: Utc::now(),
+            chat,
+            said: Vec::new(),
+            answered: Vec::new(),
+            workflow: None,
+            open: None,
+            assumptions: Vec::new(),
+            suggestions: Vec::new(),
+            diagnostics: Vec::new(),
+            secrets: Secrets::default(),
+        }
+        .revised()
+    }
+
+    pub fn revised(self) -> Self {
+        Self { revision: uuid::Uuid::new_v4().simple().to_string(), revised_at: Utc::now(), ..self }
+    }
+
+    /// The workflow, if nothing is open.
+    pub fn settled(&self) -> Option<&Workflow> {
+        self.workflow.as_ref().filter(|_| self.open.is_none())
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    pub fn title(&self) -> &str {
+        match (&self.workflow, &self.open) {
+            (Some(workflow), _) => &workflow.name,
+            (None, Some(Open::Questions { request, .. })) => request,
+            (None, _) => "",
+        }
+    }
+
+    pub fn record_request(&mut self, text: String) {
+        self.said.push(text);
+        if self.said.len() > REMEMBERED {
+            self.said.remove(1);
+        }
+    }
+
+    pub fn record_answer(&mut self, questions: &[String], answer: String) {
+        self.answered.push((questions.join(" "), answer));
+        if self.answered.len() > REMEMBERED {
+            self.answered.remove(0);
+        }
+    }
+}

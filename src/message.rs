@@ -6,7 +6,7 @@ mod reply;
 
 pub use address::{Chat, Platform, Recipient, UserId};
 pub use command::{COMMANDS, Command};
-pub use reply::{Block, Button, ButtonStyle, File, Reply, Span, Text};
+pub use reply::{Block, Button, ButtonStyle, File, Reply, Span, Text, shortened};
 
 use serde::{Deserialize, Serialize};
 
@@ -101,7 +101,7 @@ pub trait Channel: Send + Sync {
 #[derive(Debug, thiserror::Error)]
 pub enum ChannelError {
     /// Trying again will not help: closed DMs, a blocked bot, a missing permission.
-    #[error("the platform refused: {0}")]
+    #[error("{0}")]
     Refused(String),
     #[error("the platform could not be reached: {0}")]
     Unavailable(String),

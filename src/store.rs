@@ -4,7 +4,9 @@
 //! is configured. Whatever may hold a secret is sealed before it is written.
 
 mod error;
+mod frames;
 mod lock;
+mod people;
 mod queue;
 mod schema;
 mod seal;

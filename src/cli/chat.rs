@@ -1,5 +1,9 @@
 //! `flowright chat`.
 
+use crate::adapters::terminal;
+use crate::agent::{Agent, Runtime};
+use crate::app;
+use crate::config::Settings;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -7,7 +11,13 @@ use std::process::ExitCode;
 pub struct Args {}
 
 impl Args {
-    pub fn run(self, _config: Option<&Path>) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("this command is not built yet")
+    pub fn run(self, config: Option<&Path>) -> anyhow::Result<ExitCode> {
+        let settings = Settings::load(config)?;
+        app::run(async {
+            let services = app::start(settings).await?;
+            tokio::spawn(app::upkeep(services.clone()));
+            terminal::run(&Runtime::new(Agent::new(services))).await?;
+            Ok(ExitCode::SUCCESS)
+        })
     }
 }

@@ -29,6 +29,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("restore", "Bring back a deleted workflow").taking(WORKFLOW),
     Command::new("erase", "Erase a deleted workflow for good").taking(WORKFLOW),
     Command::new("timezone", "Show or set your time zone").taking("zone"),
+    Command::new("language", "Choose the language of my replies").taking("language"),
     Command::new("reset", "Forget the draft and this conversation"),
     Command::new("help", "Show what I can do"),
     Command::new("admit", "Let in a user, a role or this chat").taking("who").admins_only(),

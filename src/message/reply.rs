@@ -100,3 +100,12 @@ impl fmt::Display for Span {
         }
     }
 }
+
+/// The text on one line, of at most `chars` characters.
+pub fn shortened(text: &str, chars: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.chars().nth(chars) {
+        Some(_) => line.chars().take(chars - 1).chain(['…']).collect(),
+        None => line,
+    }
+}

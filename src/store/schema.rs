@@ -14,6 +14,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("short_lived", include_str!("migrations/short_lived.sql")),
     ("queues", include_str!("migrations/queues.sql")),
     ("workflows", include_str!("migrations/workflows.sql")),
+    ("people", include_str!("migrations/people.sql")),
 ];
 
 const DATABASE_FILE: &str = "flowright.db";

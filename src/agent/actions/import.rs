@@ -1,0 +1,53 @@
+//! Takes a workflow file as the draft.
+
+use super::Acted;
+use crate::agent::outcome::Outcome;
+use crate::agent::phrase::phrase;
+use crate::agent::turn::Turn;
+use crate::agent::{access, preview};
+use crate::draft::Draft;
+use crate::message::{Attachment, MAX_FILE_BYTES, shortened};
+use crate::redact;
+use crate::workflow::{check, read};
+
+/// n8n takes no longer name.
+const LONGEST_NAME: usize = 128;
+
+pub async fn run(turn: &mut Turn<'_>, attachment: &Attachment) -> Acted {
+    if attachment.bytes > MAX_FILE_BYTES {
+        let megabytes = (MAX_FILE_BYTES >> 20) as usize;
+        let too_large =
+            phrase!("That file is too large. I take up to {size} MB.", size = megabytes);
+        return refuse(turn, Outcome::saying(too_large)).await;
+    }
+    let bytes = turn.channel().download(attachment).await?;
+    let mut workflow = match read::workflow(&String::from_utf8_lossy(&bytes)) {
+        Ok(workflow) => workflow,
+        Err(error) => {
+            let cause = redact::excerpt(&error.to_string());
+            let unreadable = phrase!("That is not an n8n workflow file: {cause}", cause = cause);
+            return Ok(Outcome::saying(unreadable));
+        }
+    };
+    // Pinned data may hold secrets, and credentials are the user's own or none.
+    workflow.rest.clear();
+    for node in &mut workflow.nodes {
+        node.rest.shift_remove("credentials");
+    }
+    let name = [&*workflow.name, attachment.name.trim_end_matches(".json"), "Imported workflow"];
+    let name = name.into_iter().find(|name| !name.trim().is_empty()).unwrap_or_default();
+    workflow.name = shortened(&redact::scrub(name), LONGEST_NAME);
+
+    let mut draft = Draft::new(turn.message.chat);
+    draft.secrets.hide_workflow(&mut workflow);
+    draft.diagnostics = check::check(&workflow, turn.services.catalog());
+    draft.workflow = Some(workflow);
+    turn.context.draft = Some(draft);
+    Ok(preview::present(turn))
+}
+
+async fn refuse(turn: &Turn<'_>, outcome: Outcome) -> Acted {
+    let about = format!("{}:file", turn.user);
+    let is_due = access::is_due_a_refusal(turn.services, turn.message, &about).await?;
+    Ok(if is_due { outcome } else { Outcome::silence() })
+}

@@ -1,0 +1,162 @@
+//! What a user wants, whether they typed it, gave a command or pressed a button.
+
+use crate::message::Attachment;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Intent {
+    /// `again` builds on the previous request.
+    Create {
+        request: String,
+        again: bool,
+    },
+    /// Changes the draft, or answers its questions.
+    Change {
+        revision: Option<String>,
+        request: String,
+    },
+    Import(Attachment),
+    /// Without a revision it means the draft, provided that the user has seen it.
+    Deploy {
+        revision: Option<String>,
+        publish: bool,
+    },
+    Preview,
+    ExportDraft,
+    /// The message may have been consent, which is not enough.
+    Unclear,
+    Decline,
+    Cancel(Dropping),
+    Reset,
+    List {
+        search: String,
+        page: usize,
+    },
+    Manage {
+        verb: Verb,
+        target: Target,
+    },
+    Timezone {
+        place: String,
+    },
+    Language {
+        name: String,
+    },
+    Admit {
+        who: String,
+    },
+    Dismiss {
+        who: String,
+    },
+    Help,
+    Unusable(Unusable),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Dropping {
+    /// The work in hand, or else the draft.
+    Current,
+    /// The same, by a model's reading of a sentence.
+    Inferred,
+    Revision(String),
+    /// The work in hand only.
+    Work,
+}
+
+/// Something to do with one deployed workflow.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Verb {
+    Show,
+    Export,
+    Executions,
+    Activate,
+    Deactivate,
+    Edit,
+    Delete,
+    Restore,
+    Erase,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Target {
+    /// A command's argument: an id, a name or some words of one.
+    Named(String),
+    /// A sentence, with a model's idea of the workflow that it means.
+    Described { words: String, guess: Option<String> },
+    /// An id from a button.
+    Picked(String),
+    /// An id that the user agreed to when asked.
+    Agreed(String),
+}
+
+/// How sure it is that a workflow is the one meant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    /// The best that there is.
+    Likely,
+    /// A model says so, and the user's words do not say otherwise.
+    Inferred,
+    /// The user gave its name or pressed its button.
+    Named,
+    /// The user was asked about this very action.
+    Agreed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Unusable {
+    Empty,
+    TooLong,
+    Media,
+    OffTopic,
+    StaleButton,
+    UnknownCommand(String),
+}
+
+impl Intent {
+    /// Puts the text into the intent's empty place, if it has one.
+    pub fn completed(mut self, text: &str) -> Self {
+        if let Some(blank) = self.blank() {
+            text.clone_into(blank);
+        }
+        self
+    }
+
+    pub fn wants_text(&self) -> bool {
+        self.clone().blank().is_some()
+    }
+
+    /// Whether acting on it retires the buttons that offered it. A draft's buttons outlast a press,
+    /// because their revision guards them.
+    pub fn is_final(&self) -> bool {
+        match self {
+            Self::Manage { verb, .. } => verb.changes_something(),
+            Self::Create { .. } | Self::Decline | Self::Admit { .. } => true,
+            _ => false,
+        }
+    }
+
+    fn blank(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Create { request: text, again: false }
+            | Self::Change { request: text, .. }
+            | Self::Timezone { place: text } => Some(text).filter(|text| text.is_empty()),
+            _ => None,
+        }
+    }
+}
+
+impl Verb {
+    pub fn changes_something(self) -> bool {
+        !matches!(self, Self::Show | Self::Export | Self::Executions | Self::Edit)
+    }
+
+    /// How sure we must be to do it without asking.
+    pub fn needs(self, routing_is_trusted: bool) -> Certainty {
+        match self {
+            Self::Delete | Self::Erase => Certainty::Agreed,
+            _ if !self.changes_something() => Certainty::Likely,
+            _ if routing_is_trusted => Certainty::Inferred,
+            _ => Certainty::Named,
+        }
+    }
+}

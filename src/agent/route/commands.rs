@@ -1,0 +1,52 @@
+//! What each command means.
+
+use crate::agent::intent::{Intent, Target, Unusable, Verb};
+use crate::agent::providers::Context;
+
+pub fn intent(name: &str, argument: &str, context: &Context) -> Intent {
+    let text = argument.trim().to_owned();
+    let means_draft = text.is_empty() && context.draft.is_some();
+    let manage = |verb| Intent::Manage { verb, target: Target::Named(text.clone()) };
+    match name {
+        "new" => Intent::Create { request: text, again: false },
+        "change" => Intent::Change { revision: None, request: text },
+        // "/deploy at 10 instead" is no consent to the draft as it stands.
+        "deploy" | "save" if !text.is_empty() => Intent::Unclear,
+        "deploy" => Intent::Deploy { revision: None, publish: true },
+        "save" => Intent::Deploy { revision: None, publish: false },
+        "activate" if text.is_empty() => super::activate_it(context),
+        "cancel" => super::cancel(context),
+        "reset" => Intent::Reset,
+        "list" => Intent::List { search: text, page: 0 },
+        "show" if means_draft => Intent::Preview,
+        "show" => manage(Verb::Show),
+        "json" | "export" if means_draft => Intent::ExportDraft,
+        "json" | "export" => manage(Verb::Export),
+        "executions" => manage(Verb::Executions),
+        "activate" => manage(Verb::Activate),
+        "deactivate" => manage(Verb::Deactivate),
+        "delete" => manage(Verb::Delete),
+        "restore" => manage(Verb::Restore),
+        "erase" => manage(Verb::Erase),
+        "timezone" => Intent::Timezone { place: text },
+        "language" => Intent::Language { name: text },
+        "admit" => Intent::Admit { who: text },
+        "dismiss" => Intent::Dismiss { who: text },
+        "help" | "start" => Intent::Help,
+        _ => Intent::Unusable(Unusable::UnknownCommand(name.to_owned())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::message::COMMANDS;
+
+    #[test]
+    fn every_command_on_the_menu_means_something() {
+        for command in COMMANDS {
+            let intent = intent(command.name, "", &Context::default());
+            assert!(!matches!(intent, Intent::Unusable(_)), "/{}", command.name);
+        }
+    }
+}

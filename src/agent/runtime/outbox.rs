@@ -1,0 +1,93 @@
+//! Messages that answer nothing, kept until a platform takes them.
+
+use super::{Runtime, SWEEP_EVERY};
+use crate::message::{Channel, ChannelError, Platform, Recipient, Reply};
+use crate::store::{Entry, Pushed, Store, StoreError};
+use futures::stream::{FuturesUnordered, StreamExt};
+use std::collections::HashSet;
+use std::time::Duration;
+use tokio::sync::watch;
+
+/// Longer than a send takes, the platform's rate limits included.
+const LEASE: Duration = Duration::from_secs(120);
+const LONGEST_PAUSE_S: u64 = 600;
+/// About a day of trying.
+const MOST_ATTEMPTS: u32 = 150;
+const LANES_AT_ONCE: usize = 16;
+/// After so many messages a lane makes way for others.
+const BATCH: usize = 10;
+
+pub struct Outbox {
+    store: Store,
+    posted: watch::Sender<()>,
+}
+
+impl Outbox {
+    pub fn new(store: Store) -> Self {
+        Self { store, posted: watch::Sender::new(()) }
+    }
+
+    pub async fn post(&self, to: Recipient, reply: &Reply) -> Result<Pushed, StoreError> {
+        let lane = match to {
+            Recipient::User(user) => user.to_string(),
+            Recipient::Chat(chat) => format!("{}:chat:{}", chat.platform, chat.id),
+        };
+        let pushed = self.store.outbox().push(&lane, None, &(to, reply)).await?;
+        self.posted.send_replace(());
+        Ok(pushed)
+    }
+
+    async fn send_batch(&self, lane: &str, channel: &dyn Channel) -> Result<(), StoreError> {
+        let queue = self.store.outbox();
+        for _ in 0..BATCH {
+            let Some(entry) = queue.claim::<(Recipient, Reply)>(lane, LEASE).await? else { break };
+            let Entry { seq, attempts, item: (to, reply) } = entry;
+            match channel.send(&to, &reply).await {
+                Ok(()) => {}
+                Err(ChannelError::Unavailable(cause)) if attempts < MOST_ATTEMPTS => {
+                    tracing::info!(lane, cause, "a message will be sent later");
+                    let pause = 2_u64.saturating_pow(attempts - 1).min(LONGEST_PAUSE_S);
+                    return queue.postpone(seq, Duration::from_secs(pause)).await;
+                }
+                Err(error) => tracing::warn!(lane, %error, "a message could not be delivered"),
+            }
+            queue.done(seq).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Runtime {
+    pub(super) async fn drain_outbox(self, platform: Platform) {
+        let outbox = &self.0.agent.outbox;
+        let mut posted = outbox.posted.subscribe();
+        let (mut busy, mut sending) = (HashSet::new(), FuturesUnordered::new());
+        while let Some(channel) = self.channel(platform) {
+            let due = outbox.store.outbox().lanes(&format!("{platform}:")).await;
+            let due = due.inspect_err(|error| tracing::warn!(%error, "could not read the outbox"));
+            for lane in due.unwrap_or_default() {
+                if busy.len() < LANES_AT_ONCE && busy.insert(lane.clone()) {
+                    let (runtime, channel) = (self.clone(), channel.clone());
+                    sending.push(self.0.tasks.spawn(async move {
+                        if let Err(error) =
+                            runtime.0.agent.outbox.send_batch(&lane, &*channel).await
+                        {
+                            tracing::warn!(%error, "could not work through the outbox");
+                            tokio::time::sleep(SWEEP_EVERY).await;
+                        }
+                        lane
+                    }));
+                }
+            }
+            tokio::select! {
+                Some(finished) = sending.next() => match finished {
+                    Ok(lane) => drop(busy.remove(&lane)),
+                    Err(_) => busy.clear(),
+                },
+                _ = posted.changed() => {}
+                () = tokio::time::sleep(SWEEP_EVERY) => {}
+                () = self.0.closing.cancelled() => break,
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! What an action works with. Nothing that it changes here is stored before the turn ends.
+
+use super::access::Standing;
+use super::conversation::{self, Asked};
+use super::intent::Intent;
+use super::language::Language;
+use super::outcome::Outcome;
+use super::phrase::Phrase;
+use super::providers::{Context, Profile, Statuses, draft_key};
+use super::respond::Response;
+use super::{Agent, Failure, Surroundings, buttons, failure};
+use crate::draft;
+use crate::llm::{Budget, Role};
+use crate::message::{Channel, Content, Message, Platform, UserId};
+use crate::services::Services;
+use crate::store::StoreError;
+use chrono::Utc;
+use chrono_tz::Tz;
+use std::time::Duration;
+use tokio_util::sync::CancellationToken;
+
+pub struct Turn<'a> {
+    pub services: &'a Services,
+    pub statuses: &'a Statuses,
+    pub message: &'a Message,
+    pub user: UserId,
+    pub standing: Standing,
+    pub context: Context,
+    pub budget: Budget,
+    pub stop: CancellationToken,
+    /// False once the model has failed, so that wording the error does not wait for it again.
+    pub model_works: bool,
+    around: &'a Surroundings<'a>,
+    stored_revision: Option<String>,
+    stored_profile: Profile,
+    spent_offer: Option<String>,
+}
+
+/// Only waiting for the model may be cut short: it has no effects to undo.
+pub async fn unless_stopped<T>(
+    stop: &CancellationToken,
+    work: impl Future<Output = T>,
+) -> Result<T, Failure> {
+    stop.run_until_cancelled(work).await.ok_or(Failure::Stopped)
+}
+
+impl<'a> Turn<'a> {
+    pub(super) fn new(
+        agent: &'a Agent,
+        message: &'a Message,
+        user: UserId,
+        standing: Standing,
+        context: Context,
+        around: &'a Surroundings<'a>,
+    ) -> Self {
+        let services = &agent.services;
+        Self {
+            services,
+            statuses: &agent.statuses,
+            message,
+            user,
+            standing,
+            budget: services.model().map_or(Budget::new(Duration::ZERO), |model| model.budget()),
+            stop: around.stop.clone(),
+            model_works: true,
+            around,
+            stored_revision: context.draft.as_ref().map(|draft| draft.revision.clone()),
+            stored_profile: context.profile.clone(),
+            spent_offer: None,
+            context,
+        }
+    }
+
+    pub fn channel(&self) -> &'a dyn Channel {
+        self.around.channel
+    }
+
+    /// Call it before changing anything on n8n.
+    pub async fn hold_lock(&self) -> Result<(), StoreError> {
+        self.around.lock.check().await
+    }
+
+    /// Shows what is being done, if it takes a while.
+    pub fn progress(&self) -> impl Fn(Phrase) + Sync + use<'a> {
+        let (progress, language) = (self.around.progress, self.language());
+        move |phrase| drop(progress.send_replace(Some((phrase, language.clone()))))
+    }
+
+    pub fn language(&self) -> Language {
+        let known = self.context.profile.language.clone();
+        known.unwrap_or_else(|| Language::of_app(self.message.sender.as_ref()))
+    }
+
+    pub fn learn_language(&mut self, language: Option<Language>) {
+        if language.is_some() && !self.context.profile.language_is_chosen {
+            self.context.profile.language = language;
+        }
+    }
+
+    /// Someone at a terminal is where the machine is.
+    pub fn timezone(&self) -> Option<Tz> {
+        let of_machine = || {
+            let is_local = self.user.platform == Platform::Terminal;
+            is_local.then(|| iana_time_zone::get_timezone().ok()?.parse().ok())?
+        };
+        self.context.profile.timezone.or(self.services.settings.timezone).or_else(of_machine)
+    }
+
+    /// A terminal is gone by the time a workflow runs.
+    pub fn has_chat_to_post_in(&self) -> bool {
+        self.message.chat.platform != Platform::Terminal
+    }
+
+    /// Whether what the model made of the message may be acted on without asking back.
+    pub async fn trusts_routing(&self) -> bool {
+        match self.services.model() {
+            Ok(model) => !model.role_is_small(Role::Small).await,
+            Err(_) => false,
+        }
+    }
+
+    /// Retires the buttons that this message settles, be it a press or a typed answer.
+    pub(super) fn spend_buttons(&mut self, intent: &Intent) {
+        if intent.is_final() {
+            self.spent_offer = match &self.message.content {
+                Content::Button { id, .. } => buttons::offer_of(id).map(str::to_owned),
+                _ => self.context.conversation.asked.as_ref().and_then(Asked::final_offer),
+            };
+        }
+    }
+
+    pub(super) fn explain(&mut self, failure: &Failure) -> Outcome {
+        self.spent_offer = None;
+        self.model_works &= !failure.is_about_the_model();
+        let mut outcome = failure.outcome();
+        if matches!(failure, Failure::Stopped) {
+            self.context.conversation.stopped_at = Some(Utc::now());
+        } else {
+            tracing::info!(%failure, "a turn failed");
+        }
+        if self.context.draft.is_some() {
+            outcome.say(Phrase::new(failure::DRAFT_KEPT));
+        }
+        outcome
+    }
+
+    /// In this order, a crash between two writes loses nothing when the turn is taken again.
+    pub(super) async fn commit(
+        mut self,
+        asked: Option<Asked>,
+        response: &Response,
+    ) -> Result<(), StoreError> {
+        let (lock, key) = (self.around.lock, draft_key(self.user));
+        let Context { draft, conversation, profile, .. } = &mut self.context;
+        if *profile != self.stored_profile {
+            self.services.store.save_profile(self.user, profile).await?;
+        }
+        if let Some(draft) = draft
+            && self.stored_revision.as_ref() != Some(&draft.revision)
+        {
+            lock.put(&key, draft, draft::LIFETIME).await?;
+        }
+        conversation.end_turn(&self.message.id, asked, response);
+        lock.put(&conversation::key(self.user), conversation, draft::LIFETIME).await?;
+        if draft.is_none() && self.stored_revision.is_some() {
+            lock.delete(&key).await?;
+        }
+        if let Some(offer) = &self.spent_offer {
+            lock.delete(&buttons::key(self.user, offer)).await?;
+        }
+        Ok(())
+    }
+}
