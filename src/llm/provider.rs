@@ -82,8 +82,13 @@ impl Failure {
         let lower = body.to_lowercase();
         let says = |words: &[&str]| words.iter().any(|word| lower.contains(word));
         let detail = excerpt(&error_message(body).unwrap_or_else(|| format!("HTTP {status}")));
-        let spent =
-            ["insufficient_quota", "credit balance", "daily free allocation", "usage limits"];
+        let spent = [
+            "insufficient_quota",
+            "credit balance",
+            "daily free allocation",
+            "usage limits",
+            "\"code\":3036",
+        ];
         let too_long = [
             "context_length_exceeded",
             "context length",
@@ -94,6 +99,7 @@ impl Failure {
         let format = ["response_format", "output_config", "schema", "json mode", "grammar"];
         match status {
             _ if status == 402 || says(&spent) => Self::Final(LlmError::QuotaSpent(detail)),
+            403 if says(&format) => Self::Format(LlmError::Rejected(detail)),
             401 | 403 => Self::Final(LlmError::Unauthorized(detail)),
             429 => Self::Passing(LlmError::RateLimited(detail), retry_after),
             _ if status == 413 || says(&too_long) => Self::Final(LlmError::ContextTooSmall(detail)),
