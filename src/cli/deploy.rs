@@ -92,7 +92,7 @@ fn print_json(deployed: Option<&Deployed>, diagnostics: &[Diagnostic]) {
     println!("{report}");
 }
 
-fn print_text(deployed: Option<&Deployed>, diagnostics: &[Diagnostic]) {
+pub(super) fn print_text(deployed: Option<&Deployed>, diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics {
         let severity = format!("{:?}", diagnostic.severity).to_lowercase();
         eprintln!("{severity}[{}]: {}", diagnostic.code, printable(&diagnostic.to_string()));
@@ -111,6 +111,6 @@ fn print_text(deployed: Option<&Deployed>, diagnostics: &[Diagnostic]) {
 }
 
 /// A file's names must not steer the terminal.
-fn printable(text: &str) -> String {
+pub(super) fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
