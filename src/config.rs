@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
-use values::{list, zone};
+use values::{list, word, zone};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default)]
@@ -61,11 +61,13 @@ pub struct N8nSettings {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ModelSettings {
+    #[serde(deserialize_with = "word")]
     pub provider: Option<ProviderName>,
     pub large: Option<String>,
     pub small: Option<String>,
     pub large_fallback: Option<String>,
     pub small_fallback: Option<String>,
+    #[serde(deserialize_with = "word")]
     pub planning: Planning,
     /// All the time that one request may spend on the model.
     pub timeout_s: NonZeroU32,
@@ -75,6 +77,7 @@ pub struct ModelSettings {
 #[serde(rename_all = "lowercase")]
 pub enum ProviderName {
     OpenAi,
+    #[serde(alias = "claude")]
     Anthropic,
     Ollama,
     Cloudflare,
@@ -142,6 +145,7 @@ pub struct DiscordSettings {
 pub struct TelegramSettings {
     pub token: Option<Secret>,
     pub api_url: Option<BaseUrl>,
+    #[serde(deserialize_with = "word")]
     pub mode: TelegramMode,
     pub webhook_secret: Option<Secret>,
 }

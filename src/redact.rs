@@ -19,16 +19,18 @@ use std::sync::LazyLock;
 
 const SCRUBBED: &str = "[secret]";
 const PLACEHOLDER_START: &str = "__SECRET_";
+/// More are hidden but not kept, and so block the deploy.
+const MOST_KEPT: usize = 200;
 
 static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("__SECRET_([0-9]{1,6})__").expect("the pattern is valid"));
+    LazyLock::new(|| Regex::new("__SECRET_([0-9]+)__").expect("the pattern is valid"));
 
 /// The values behind one draft's placeholders. They serialise in the clear, for the store to seal.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Secrets {
     values: BTreeMap<String, String>,
     /// The highest number made or met, so that a stray placeholder never gains a value.
-    highest: u32,
+    highest: u64,
 }
 
 /// A placeholder whose value we do not hold, as in a file that was exported and brought back.
@@ -48,28 +50,35 @@ impl Secrets {
         self.hide_text(text, Source::Prose)
     }
 
-    /// Does the same to the parameters and notes of every node.
+    /// Does the same to a workflow. Pinned and static data, which are never deployed, are scrubbed.
     pub fn hide_workflow(&mut self, workflow: &mut Workflow) {
         for node in &mut workflow.nodes {
             visit(&mut node.parameters, &mut |_, text| self.reserve_numbers_in(text));
         }
         for node in &mut workflow.nodes {
             visit(&mut node.parameters, &mut |field, text| {
-                *text = if recognise::is_secret_field(field, text) {
-                    self.placeholder(text)
-                } else {
-                    self.hide_text(text, Source::Data)
+                *text = match recognise::in_field(field, text) {
+                    Some((scheme, secret)) => scheme.to_owned() + &self.placeholder(secret),
+                    None => self.hide_text(text, Source::Data),
                 };
             });
             if let Some(Value::String(notes)) = node.rest.get_mut("notes") {
                 *notes = self.hide(notes);
             }
         }
+        // A value may stand unlabelled in one node, and be given away only by a later one.
+        for node in &mut workflow.nodes {
+            visit(&mut node.parameters, &mut |_, text| *text = self.hide_known(text));
+        }
+        workflow.name = self.hide(&workflow.name);
+        scrub_json(&mut workflow.rest);
     }
 
     /// The workflow with its real values. Only n8n and the command line's `--json` may get it.
     pub fn restore(&self, workflow: &Workflow) -> Result<Workflow, UnknownPlaceholder> {
         let mut workflow = workflow.clone();
+        // A name is shown everywhere, and nothing needs a secret in it.
+        workflow.name = PLACEHOLDER.replace_all(&workflow.name, SCRUBBED).into_owned();
         for node in &mut workflow.nodes {
             let mut unknown = None;
             let mut restore = |_: &str, text: &mut String| {
@@ -90,7 +99,7 @@ impl Secrets {
 
     /// As [`scrub`], and also for these secrets where nothing around them gives them away.
     pub fn scrub(&self, text: &str) -> String {
-        scrub(&self.hide_known(text)).into_owned()
+        PLACEHOLDER.replace_all(&scrub(&self.hide_known(text)), SCRUBBED).into_owned()
     }
 
     /// The placeholder for a value that is known to be secret.
@@ -100,7 +109,9 @@ impl Secrets {
         }
         self.highest += 1;
         let placeholder = format!("{PLACEHOLDER_START}{}__", self.highest);
-        self.values.insert(placeholder.clone(), value.to_owned());
+        if self.values.len() < MOST_KEPT {
+            self.values.insert(placeholder.clone(), value.to_owned());
+        }
         placeholder
     }
 
@@ -132,7 +143,7 @@ impl Secrets {
     fn reserve_numbers_in(&mut self, text: &str) {
         if text.contains(PLACEHOLDER_START) {
             let numbers = PLACEHOLDER.captures_iter(text).filter_map(|found| found[1].parse().ok());
-            self.highest = numbers.fold(self.highest, u32::max);
+            self.highest = numbers.map(|number: u32| number.into()).fold(self.highest, u64::max);
         }
     }
 
@@ -142,10 +153,9 @@ impl Secrets {
                 *unknown = Some(found[0].to_owned());
                 return String::new();
             };
-            // A private key's line breaks would end a string literal.
             let before = &text[..found.get_match().start()];
             let in_script = text.starts_with('=') && before.rfind("{{") > before.rfind("}}");
-            if in_script { value.replace('\r', "\\r").replace('\n', "\\n") } else { value.clone() }
+            if in_script { for_string_literal(value) } else { value.clone() }
         });
         restored.into_owned()
     }
@@ -165,7 +175,7 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
 /// Scrubs every text in a JSON object, and the fields whose names say that they are secret.
 pub fn scrub_json(object: &mut Map<String, Value>) {
     visit(object, &mut |field, text| {
-        let secret = recognise::is_secret_field(field, text);
+        let secret = recognise::in_field(field, text).is_some();
         *text = if secret { SCRUBBED.to_owned() } else { scrub(text).into_owned() };
     });
 }
@@ -181,6 +191,16 @@ pub fn excerpt(text: &str) -> String {
         line.push('…');
     }
     line
+}
+
+/// A key's line breaks or a password's quotes would end the literal that its placeholder stood in.
+fn for_string_literal(value: &str) -> String {
+    let escape = |c| match c {
+        '`' => "\\`".to_owned(),
+        '\r' | '\n' | '\'' | '"' => c.escape_default().to_string(),
+        _ => c.to_string(),
+    };
+    value.chars().map(escape).collect()
 }
 
 /// Calls `action` with each text and the name of its field. In `{name, value}` that is the name.

@@ -135,9 +135,15 @@ fn reject_unknown(table: &Table) -> Result<(), ConfigError> {
     let Ok(Value::Object(defaults)) = serde_json::to_value(Settings::default()) else {
         return Ok(());
     };
+    let is_flattened = |name: &&String| {
+        defaults.get(*name).is_some_and(Value::is_object) && !table[*name].is_object()
+    };
+    if let Some(name) = table.keys().find(is_flattened) {
+        let reason = format!("it must be a section, written [{name}]");
+        return Err(ConfigError::Invalid { place: format!("`{name}`"), reason });
+    }
     let known = keys(&defaults);
-    let is_known = |key: &String| known.contains(key) || defaults.contains_key(key);
-    let Some(key) = keys(table).into_iter().find(|key| !is_known(key)) else { return Ok(()) };
+    let Some(key) = keys(table).into_iter().find(|key| !known.contains(key)) else { return Ok(()) };
     // A right name in the wrong section, or a variable's name, is as common as a typo.
     let name = key.rsplit('.').next().unwrap_or_default().to_lowercase();
     let by_variable = VARIABLES.iter().find(|(variable, _)| variable.eq_ignore_ascii_case(&name));

@@ -4,7 +4,7 @@ use crate::diagnostic::nearest;
 use crate::message::Platform;
 use chrono_tz::{TZ_VARIANTS, Tz};
 use secrecy::{ExposeSecret, SecretString};
-use serde::de::Error;
+use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use std::fmt;
@@ -159,6 +159,14 @@ where
         .filter(|item| !item.is_empty())
         .map(|item| item.parse().map_err(D::Error::custom))
         .collect()
+}
+
+/// One of an enum's names, in any case. Read this way, a wrong one gets the list of right ones.
+pub(super) fn word<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    serde_json::from_value(String::deserialize(deserializer)?.to_lowercase().into())
+        .map_err(D::Error::custom)
 }
 
 pub(super) fn roles<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u64>, D::Error> {

@@ -97,6 +97,10 @@ impl Deployer<'_> {
         let record = self.owned(owner, id).await?;
         let mut runs = self.n8n.runs(&record.id, most).await?;
         self.n8n.explain(&mut runs).await;
+        let secrets = self.secrets(&record).await?;
+        for error in runs.iter_mut().filter_map(|run| run.error.as_mut()) {
+            error.message = secrets.scrub(&error.message);
+        }
         Ok(runs)
     }
 
@@ -104,10 +108,8 @@ impl Deployer<'_> {
     pub async fn workflow(&self, owner: UserId, id: &str) -> Result<Workflow, DeployError> {
         let record = self.owned(owner, id).await?;
         let (_, mut workflow) = self.fetch(&record).await?;
-        let version = self.store.latest_version(&record).await?;
-        let mut secrets: Secrets = version.map(|version| version.secrets).unwrap_or_default();
         prepare::unbind(&mut workflow);
-        secrets.hide_workflow(&mut workflow);
+        self.secrets(&record).await?.hide_workflow(&mut workflow);
         Ok(workflow)
     }
 
@@ -139,6 +141,15 @@ impl Deployer<'_> {
             self.await_served(&addresses.unwrap_or_default(), false).await;
         }
         Ok(stored)
+    }
+
+    async fn secrets(&self, record: &WorkflowRecord) -> Result<Secrets, DeployError> {
+        Ok(self
+            .store
+            .latest_version(record)
+            .await?
+            .map(|version| version.secrets)
+            .unwrap_or_default())
     }
 
     async fn owned(&self, owner: UserId, id: &str) -> Result<WorkflowRecord, DeployError> {

@@ -116,14 +116,15 @@ pub(super) fn replace(
     (result + &text[done..]).into()
 }
 
-/// Whether the whole value of a field is a secret. `Bearer …` is left to the rules for text.
-pub(super) fn is_secret_field(field: &str, value: &str) -> bool {
-    if value.starts_with('=') || value.contains(PLACEHOLDER_START) || !is_plausible(value) {
-        return false;
-    }
-    let after_scheme =
-        || find(value, Source::Data).iter().any(|span| value[..span.start].ends_with(' '));
-    SECRET_FIELD.is_match(field) && !after_scheme()
+/// If a field's name says that its value is secret: any scheme such as `Bearer `, and the secret.
+pub(super) fn in_field<'a>(field: &str, value: &'a str) -> Option<(&'a str, &'a str)> {
+    let scheme = ["Bearer ", "Basic ", "Token ", "Bot "]
+        .into_iter()
+        .find(|scheme| value.starts_with(scheme));
+    let (scheme, secret) = value.split_at(scheme.map_or(0, str::len));
+    let is_literal =
+        !(value.starts_with('=') || value.contains("{{") || value.contains(PLACEHOLDER_START));
+    (is_literal && is_plausible(secret) && SECRET_FIELD.is_match(field)).then_some((scheme, secret))
 }
 
 /// Long enough, and mixed enough, not to be a word, a number or a path of fields.

@@ -63,7 +63,7 @@ fn ordinary_words_and_ids_are_left_alone() {
 fn a_workflow_loses_its_secret_fields_and_gets_them_back() {
     let original = workflow(json!({
         "headers": [
-            { "name": "X-Api-Key", "value": "it's {{plain}}" },
+            { "name": "X-Api-Key", "value": "it's plain" },
             { "name": "Authorization", "value": "Bearer abc123def456" },
             { "name": "X-Token", "value": "={{ $json.token }}" },
         ],
@@ -100,4 +100,15 @@ fn our_own_keys_are_recognised_whatever_their_shape() {
     let mut secrets = Secrets::default();
     secrets.hide("here: shapeless own key");
     assert!(secrets.has_own_secret());
+}
+
+#[test]
+fn a_secret_stays_text_inside_an_expression() {
+    let mut secrets = Secrets::default();
+    let placeholder = secrets.placeholder("a'b\n");
+    let hidden = workflow(json!({ "text": format!("={placeholder}{{{{ '{placeholder}' }}}}") }));
+    assert_eq!(
+        secrets.restore(&hidden).unwrap(),
+        workflow(json!({ "text": "=a'b\n{{ 'a\\'b\\n' }}" }))
+    );
 }

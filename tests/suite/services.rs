@@ -1,5 +1,6 @@
 //! The settings, the store, the clients and deploying.
 
+mod corpus;
 mod credentials;
 mod database;
 mod deploying;

@@ -41,3 +41,13 @@ pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
 }
+
+/// Published workflows as `{id, complete, workflow}`. They are not in the repository: without them,
+/// this says so and is empty. They must never be run.
+pub fn corpus() -> Vec<serde_json::Value> {
+    let shared = std::env::var_os("FLOWRIGHT_SHARED_DIR").unwrap_or_else(|| "../shared".into());
+    let path = std::path::Path::new(&shared).join("corpus/workflows.jsonl");
+    let text = std::fs::read_to_string(&path);
+    let text = text.inspect_err(|_| eprintln!("skipped: there is no corpus at {}", path.display()));
+    text.unwrap_or_default().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}

@@ -55,7 +55,14 @@ impl InRedis {
     }
 
     async fn run<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, StoreError> {
-        Ok(command.query_async(&mut self.connection.clone()).await?)
+        let mut connection = self.connection.clone();
+        match command.query_async(&mut connection).await {
+            // A restart of Redis is noticed only by the next command, which makes it reconnect.
+            Err(error) if error.is_connection_dropped() || error.is_connection_refusal() => {
+                Ok(command.query_async(&mut connection).await?)
+            }
+            result => Ok(result?),
+        }
     }
 }
 

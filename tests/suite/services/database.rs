@@ -6,7 +6,10 @@ use flowright::message::UserId;
 use flowright::store::{Store, StoreError};
 use sqlx::{AnyConnection, Connection, Executor, Row};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Notify;
 
 const LONG: Duration = Duration::from_secs(600);
 
@@ -137,4 +140,43 @@ async fn ten_thousand_workflows_are_reached_by_index() {
     let steps: Vec<String> =
         database.fetch_all(recent).await.unwrap().iter().map(|row| row.get("detail")).collect();
     assert_eq!(steps, ["SEARCH workflows USING INDEX workflows_by_owner (owner=?)"]);
+}
+
+/// A way to the server at `url`, and a signal that cuts every connection made so far.
+async fn cuttable(url: &str) -> (String, Arc<Notify>) {
+    let mut url = url::Url::parse(url).unwrap();
+    let server = url.socket_addrs(|| None).unwrap()[0];
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
+    let cut = Arc::new(Notify::new());
+    let signal = Arc::clone(&cut);
+    tokio::spawn(async move {
+        while let Ok((mut near, _)) = listener.accept().await {
+            let (cut, mut far) = (Arc::clone(&signal), TcpStream::connect(server).await.unwrap());
+            tokio::spawn(async move {
+                tokio::select! {
+                    biased;
+                    () = cut.notified() => {}
+                    _ = tokio::io::copy_bidirectional(&mut near, &mut far) => {}
+                }
+            });
+        }
+    });
+    (url.into(), cut)
+}
+
+#[tokio::test]
+async fn a_dropped_connection_costs_no_call() {
+    let sandbox = Sandbox::new().with_redis().with_postgres().await;
+    let mut settings = sandbox.settings();
+    let (redis, cut_redis) = cuttable(settings.redis_url.unwrap().expose()).await;
+    let (postgres, cut_postgres) = cuttable(settings.database_url.unwrap().expose()).await;
+    (settings.redis_url, settings.database_url) = (Some(redis.into()), Some(postgres.into()));
+    let store = Store::open(&settings).await.unwrap();
+    for round in 1..=3 {
+        assert_eq!(store.count("rounds", 1, LONG).await.unwrap(), round);
+        store.inbox().push("lane", None, &round).await.unwrap();
+        cut_redis.notify_waiters();
+        cut_postgres.notify_waiters();
+    }
 }
