@@ -152,11 +152,14 @@ fn find(text: &str, source: Source) -> Vec<Range<usize>> {
         spans.extend(text.match_indices(secret).map(|(at, _)| at..at + secret.len()));
     }
     for rule in RULES.iter().filter(|rule| source == Source::Prose || !rule.prose_only) {
-        let found = rule.pattern.captures_iter(text).filter_map(|all| all.iter().flatten().last());
-        let secrets = found.filter(|value| {
-            (rule.accepts)(value.as_str()) && !value.as_str().contains(PLACEHOLDER_START)
-        });
-        spans.extend(secrets.map(|value| value.range()));
+        let matches =
+            rule.pattern.captures_iter(text).filter_map(|all| all.iter().flatten().last());
+        for found in matches {
+            let value = without_next_parameter(found.as_str());
+            if (rule.accepts)(value) && !value.contains(PLACEHOLDER_START) {
+                spans.push(found.start()..found.start() + value.len());
+            }
+        }
     }
     spans.sort_by_key(|span| span.start);
     spans.dedup_by(|later, earlier| {
@@ -167,4 +170,9 @@ fn find(text: &str, source: Source) -> Vec<Range<usize>> {
         overlaps
     });
     spans
+}
+
+/// A password may hold `&`, but in `token=abc&page=2` the secret ends there.
+fn without_next_parameter(value: &str) -> &str {
+    value.split_once('&').filter(|(_, rest)| rest.contains('=')).map_or(value, |(first, _)| first)
 }

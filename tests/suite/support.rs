@@ -44,6 +44,7 @@ pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>
 
 /// Published workflows as `{id, complete, workflow}`. They are not in the repository: without them,
 /// this says so and is empty. They must never be run.
+#[allow(clippy::print_stderr)]
 pub fn corpus() -> Vec<serde_json::Value> {
     let shared = std::env::var_os("FLOWRIGHT_SHARED_DIR").unwrap_or_else(|| "../shared".into());
     let path = std::path::Path::new(&shared).join("corpus/workflows.jsonl");
