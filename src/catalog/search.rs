@@ -22,7 +22,10 @@ const MAX_QUERY_WORDS: usize = 64;
 const NAME_WEIGHT: f32 = 3.5;
 /// For a name that is also an everyday word, in a query that has more to say.
 const EVERYDAY_NAME_WEIGHT: f32 = 2.0;
-const JOB_WEIGHT: f32 = 1.0;
+/// For the words of an operation's label. Hundreds of nodes can "update" a "product", so such words
+/// pick a job once the node is known, and say less of which node is meant.
+const OBJECT_WEIGHT: f32 = 0.8;
+const VERB_WEIGHT: f32 = 0.4;
 const RELATED_WORD_WEIGHT: f32 = 0.7;
 
 #[derive(Debug, Clone, Copy)]
@@ -123,17 +126,20 @@ impl<'a> Query<'a> {
             let words = self.words.iter().zip(&with_job).zip(&self.worth);
             let fit: f32 = words
                 .map(|((word, &credit), worth)| {
-                    let own = JOB_WEIGHT * word.likeness(job.verbs.iter().chain(&job.objects));
+                    let own = (OBJECT_WEIGHT * word.likeness(&job.objects))
+                        .max(VERB_WEIGHT * word.likeness(&job.verbs));
                     worth * (credit.max(own) + 0.1 * credit.min(own))
                 })
                 .sum();
-            if fit > 0.0 { fit + 0.5 * job.fit(self.words).score.max(-1.0) } else { 0.0 }
+            if fit > 0.0 { fit + 0.3 * job.fit(self.words).score.max(-1.0) } else { 0.0 }
         };
         let (job, score) = (entry.jobs.iter().map(&mut score_job).enumerate())
             .reduce(|best, next| if next.1 > best.1 { next } else { best })?;
         let role = match (entry.trigger, self.wants_trigger) {
             (true, true) => 1.2,
-            (true, false) => 0.9,
+            (true, false) if entry.has_twin => 0.75,
+            (true, false) => 0.95,
+            (false, true) if entry.has_twin => 0.85,
             (false, _) if entry.sub_node => 0.9,
             (false, _) => 1.0,
         };
@@ -152,7 +158,7 @@ impl<'a> Query<'a> {
             // "Speech to text" is not "text to speech".
             let place = |term: &Term| self.words.iter().position(|word| word.term == Some(*term));
             let order = if phrase.terms.iter().filter_map(place).is_sorted() { 1.0 } else { 0.85 };
-            let earned = phrase.weight * order * (0.25 + 0.75 * share * share);
+            let earned = phrase.weight * order * (0.3 + 0.7 * share * share);
             for (word, credit) in self.words.iter().zip(&mut *credit) {
                 if word.term.is_some_and(|term| phrase.terms.contains(&term)) {
                     *credit = credit.max(earned);

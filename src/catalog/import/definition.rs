@@ -91,7 +91,13 @@ fn property(description: &Value, prose: Prose) -> Property {
     };
     let options = &description["options"];
     match kind {
-        Kind::Collection => property.children = properties(options, prose),
+        Kind::Collection => {
+            property.children = properties(options, prose);
+            // Such a default is the editor's template for a new entry.
+            if property.multiple && !property.default.is_array() {
+                property.default = Value::Array(Vec::new());
+            }
+        }
         Kind::FixedCollection => {
             let group = |group: &Value| Group {
                 name: text(&group["name"]),

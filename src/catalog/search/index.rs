@@ -31,6 +31,8 @@ pub struct Entry {
     pub node: usize,
     pub trigger: bool,
     pub sub_node: bool,
+    /// The service has both a trigger and a plain node, and a query mostly means only one.
+    pub has_twin: bool,
     /// A building block that every prompt has anyway.
     pub core: bool,
     /// A trigger that is meant whenever it is named, unless something else starts the workflow.
@@ -104,6 +106,12 @@ impl Index {
                 index.add_node(at, node);
             }
         }
+        for (id, &(trigger, _)) in &places.entries {
+            if let Some((plain, _)) = id.strip_suffix("Trigger").and_then(|id| places.find(id)) {
+                index.entries[trigger].has_twin = true;
+                index.entries[plain].has_twin = true;
+            }
+        }
         index.add_aliases(&places);
         index.count_rarities();
         index
@@ -125,6 +133,7 @@ impl Index {
             node: at,
             trigger: summary.trigger,
             sub_node: summary.sub_node,
+            has_twin: false,
             core: false,
             starting: false,
             popularity: 1.0,
@@ -178,7 +187,7 @@ impl Index {
                 for (rank, &(at, job)) in
                     targets.iter().enumerate().chain(triggers.iter().enumerate())
                 {
-                    let weight = ALIAS_WEIGHT * 0.96_f32.powi(rank.min(8) as i32);
+                    let weight = ALIAS_WEIGHT * 0.94_f32.powi(rank.min(8) as i32);
                     let entry = &mut self.entries[at];
                     let phrases =
                         job.map_or(&mut entry.phrases, |job| &mut entry.jobs[job].phrases);
