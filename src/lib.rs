@@ -6,6 +6,7 @@
 pub mod adapters;
 pub mod agent;
 pub mod app;
+pub mod autonomous;
 pub mod catalog;
 pub mod cli;
 pub mod compose;
