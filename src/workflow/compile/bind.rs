@@ -165,39 +165,32 @@ fn flattened(slots: &[Slot<'_>], args: Args) -> Vec<(String, Value)> {
     let mut flat = Vec::new();
     for (name, value) in args {
         let fitting = slots.iter().filter_map(|slot| Some((slot.fit(&name)?, slot)));
-        let hop = fitting.min_by_key(|(fit, _)| *fit).map(|(_, slot)| slot.own);
-        match (hop, value) {
-            (Some(hop), Value::Object(inner))
-                if hop.property.is_container()
-                    && (!hop.is_list()
-                        || inner.keys().all(|key| hop.property.group(key).is_some())) =>
-            {
-                let outer =
-                    name.rsplit_once('.').map_or(String::new(), |(outer, _)| format!("{outer}."));
-                let is_group =
-                    hop.group.is_some_and(|group| name.ends_with(&format!(".{}", group.name)));
-                let name = if is_group { name } else { format!("{outer}{}", hop.property.name) };
-                let inner = inner.into_iter().map(|(key, value)| (format!("{name}.{key}"), value));
-                flat.extend(flattened(slots, inner.collect()));
+        let best = fitting.min_by_key(|(fit, _)| *fit).map(|(_, slot)| slot);
+        let Some(slot) = best.filter(|it| it.own.property.is_container() && !value.is_null())
+        else {
+            flat.push((name, value));
+            continue;
+        };
+        let (hop, path) = (slot.own, slot.path());
+        let is_group = |key: &String| hop.property.group(key).is_some();
+        let (container, inner) = match value {
+            Value::Object(inner) if hop.group.is_some() && inner.keys().all(is_group) => {
+                (&path[..path.len() - 1], inner)
             }
+            value if hop.is_list() => {
+                flat.push((name, value));
+                continue;
+            }
+            Value::Object(inner) => (&path[..], inner),
             // A container with one thing in it, such as Slack's thread, takes that thing directly.
-            (Some(hop), value)
-                if hop.property.is_container() && !hop.is_list() && !value.is_null() =>
-            {
+            value => {
                 let first = hop.inner().first().map_or("", |first| &first.name);
-                let inner = Map::from_iter([(format!("{}.{first}", hop.property.name), value)]);
-                let is_namesake = first == hop.property.name;
-                let path = |slot: &Slot<'_>| slot.path().join(".");
-                let mut leaves = slots.iter().filter(|it| {
-                    it.within.last().is_some_and(|it| std::ptr::eq(it.property, hop.property))
-                });
-                match leaves.next().filter(|_| is_namesake) {
-                    Some(leaf) => flat.extend(inner.into_values().map(|value| (path(leaf), value))),
-                    None => flat.extend(inner),
-                }
+                (&path[..], Map::from_iter([(first.to_owned(), value)]))
             }
-            (_, value) => flat.push((name, value)),
-        }
+        };
+        let inner =
+            inner.into_iter().map(|(key, it)| (format!("{}.{key}", container.join(".")), it));
+        flat.extend(flattened(slots, inner.collect()));
     }
     flat
 }

@@ -95,7 +95,7 @@ pub fn fill(
     let job = Job { definition, version, selectors: &selectors };
     let slots = job.slots(&definition.properties);
     if is_new {
-        habits::add_defaults(node, &slots, &mut args);
+        habits::add_defaults(node, &job, &slots, &mut args);
     }
     let sql_values = match habits::parameterize_sql(&slots, &mut args, &scope) {
         Ok(values) => values,

@@ -4,7 +4,7 @@
 use super::blocks::text_of;
 use super::expression::{Piece, concatenation};
 use super::scope::Scope;
-use super::slots::Slot;
+use super::slots::{Job, Slot};
 use crate::diagnostic::Diagnostic;
 use crate::plan::Args;
 use crate::workflow::Node;
@@ -16,7 +16,7 @@ static TAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("</?[a-z][a-z0-9]*( [^<>]*)?/?>|<").expect("a valid pattern"));
 
 /// Adds the arguments that a new step should have.
-pub fn add_defaults(node: &Node, slots: &[Slot<'_>], args: &mut Args) {
+pub fn add_defaults(node: &Node, job: &Job<'_>, slots: &[Slot<'_>], args: &mut Args) {
     let has_markup = args.values().filter_map(Value::as_str).any(|text| text.contains("</"));
     let mut defaults: Vec<(&str, Value)> = vec![
         ("appendAttribution", false.into()),
@@ -30,7 +30,11 @@ pub fn add_defaults(node: &Node, slots: &[Slot<'_>], args: &mut Args) {
         _ => {}
     }
     for (name, value) in defaults {
-        let mut named = slots.iter().filter(|slot| slot.own.property.name == name);
+        let is_shown = |slot: &&Slot<'_>| {
+            let outermost = slot.within.first().unwrap_or(&slot.own);
+            job.needs(*outermost, Some(&node.parameters)).is_empty()
+        };
+        let mut named = slots.iter().filter(|slot| slot.own.property.name == name).filter(is_shown);
         if let Some(slot) = named.next()
             && !args.iter().any(|(key, given)| slot.fit(key).is_some() || given.get(name).is_some())
         {

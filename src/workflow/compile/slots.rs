@@ -159,7 +159,7 @@ impl<'a> Slot<'a> {
             plain(&property.display_name) == plain(last),
             stem(&property.name) == stem(last),
         ];
-        fits.iter().position(|&fits| fits).map(|rank| rank as u8)
+        fits.iter().position(|&fits| fits).map(|rank| rank as u8 + 1)
     }
 }
 
