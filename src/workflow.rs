@@ -29,7 +29,7 @@ pub const MAIN: &str = "main";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Workflow {
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default)]
     pub name: String,
     pub nodes: Vec<Node>,
     #[serde(default)]
@@ -172,6 +172,11 @@ impl Node {
     pub fn has_error_output(&self) -> bool {
         self.rest.get("onError").and_then(Value::as_str) == Some("continueErrorOutput")
     }
+}
+
+/// A count or an index. To n8n, as to JavaScript, `1.0` is one.
+fn whole_number(number: &Number) -> Option<u64> {
+    number.as_f64().filter(|it| *it >= 0.0 && it.fract() == 0.0).map(|it| it as u64)
 }
 
 /// The type of a JSON value, as messages name it.

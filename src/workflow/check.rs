@@ -3,6 +3,7 @@
 //! An error means that the workflow will fail or misbehave, and a doubt is a warning. Every rule runs
 //! on every workflow, so one pass reports everything. `docs/checking.md` lists the codes.
 
+mod braces;
 mod code;
 mod connections;
 mod credentials;
@@ -42,6 +43,7 @@ const RULES: &[fn(&Subject<'_>, &mut Findings)] = &[
     schedules::check,
     expressions::check,
     code::check,
+    fields::check,
     connections::check,
     sub_nodes::check,
     flow::check,

@@ -65,12 +65,11 @@ pub fn workflows(text: &str) -> Vec<Document> {
 
 /// Cuts a file into its lines if it is JSON Lines, and otherwise into its JSON values.
 pub fn sections(text: &str) -> Vec<Section<'_>> {
-    let is_blank = |it: char| it.is_whitespace() || it == '\u{feff}';
     let by_line = is_json_lines(text);
     let mut sections = Vec::new();
     let (mut at, mut line) = (0, 1);
     loop {
-        let rest = text[at..].trim_start_matches(is_blank);
+        let rest = skip_padding(&text[at..]);
         if rest.is_empty() && !sections.is_empty() {
             return sections;
         }
@@ -81,6 +80,15 @@ pub fn sections(text: &str) -> Vec<Section<'_>> {
         at = start + own.len();
         sections.push(Section { text: own, span: start..at, line });
         line += if by_line { 0 } else { own.matches('\n').count() };
+    }
+}
+
+/// Skips space, byte-order marks, and the fences that come with text copied from a chat.
+fn skip_padding(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start_matches(|it: char| it.is_whitespace() || it == '\u{feff}');
+        let Some(fenced) = text.strip_prefix("```") else { return text };
+        text = fenced.strip_prefix("json").unwrap_or(fenced);
     }
 }
 
@@ -98,7 +106,7 @@ fn first_value_length(text: &str) -> Option<usize> {
     values.next()?.ok()?;
     let length = values.byte_offset();
     // Anything else that follows is a mistake in this value, such as a brace too many.
-    text[length..].trim_start().starts_with(['{', '[']).then_some(length)
+    text[length..].trim_start().starts_with(['{', '[', '`']).then_some(length)
 }
 
 impl Section<'_> {
@@ -187,6 +195,7 @@ mod tests {
         let sample = sample();
         for text in [
             format!("\u{feff}{sample:#}\n").replace('\n', "\r\n"),
+            format!("```json\n{sample:#}\n```\n"),
             json!([sample]).to_string(),
             json!({"data": [sample], "nextCursor": null}).to_string(),
             json!({"id": 7, "workflow": {"nodes": [], "workflow": sample}}).to_string(),

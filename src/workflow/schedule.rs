@@ -4,7 +4,7 @@ mod cron;
 
 pub use cron::{CronError, parse_cron};
 
-use super::Node;
+use super::{Node, whole_number};
 use chrono::{DateTime, Datelike, Utc};
 use chrono_tz::Tz;
 use serde_json::Value;
@@ -110,7 +110,7 @@ fn number(value: &Value, default: i64) -> Option<i64> {
     match value {
         Value::Null => Some(default),
         Value::String(text) => text.parse().ok(),
-        other => other.as_i64(),
+        other => i32::try_from(whole_number(other.as_number()?)?).ok().map(i64::from),
     }
 }
 

@@ -6,6 +6,7 @@
 mod collect;
 mod guard;
 mod reads;
+mod results;
 mod template;
 
 pub use guard::{MAX_BYTES, MAX_NESTING};
@@ -31,7 +32,9 @@ pub struct Script {
     pub returns: Vec<Returned>,
     /// Whether it assigns to a property, and so may add fields to its input.
     pub sets_properties: bool,
-    pub throws: bool,
+    pub always_throws: bool,
+    /// Where its first unconditional `return` ends. Only hoisted functions run past that.
+    pub end: Option<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -60,14 +63,17 @@ pub enum Link {
     Call { arguments: usize, text: Option<(String, Span)> },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Returned {
     Nothing,
     /// A literal string, number or boolean.
     Scalar,
     /// A literal list that holds a scalar.
     ListOfScalars,
-    List,
+    /// A list, with the fields of its items if they are all written out.
+    List(Option<Vec<String>>),
+    /// An object, likewise.
+    Item(Option<Vec<String>>),
     Unknown,
 }
 
@@ -203,7 +209,7 @@ mod tests {
     #[test]
     fn code_may_await_and_return_but_not_redeclare() {
         let script = code("const a = await f(() => { return 1 }); return [a]").unwrap();
-        assert_eq!(script.returns, [Returned::List]);
+        assert_eq!(script.returns, [Returned::List(None)]);
         assert!(code("const a = 1; { const a = 2 } var b; var b").is_ok());
         assert!(code("const a = 1; let a = 2").is_err());
         assert!(code("import fs from 'fs'").is_err());

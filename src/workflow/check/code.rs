@@ -1,7 +1,7 @@
 //! The JavaScript of Code nodes and their older kin.
 
 use super::findings::{Findings, excerpt};
-use super::globals::IN_CODE;
+use super::globals::{IN_CODE, MAX_UNKNOWN_NAMES};
 use super::path::Path;
 use super::subject::{Step, Subject};
 use super::{fields, references, spelling};
@@ -28,50 +28,75 @@ enum Mode {
     Tool,
 }
 
+/// A node's code, parsed.
+pub(super) struct Code<'a> {
+    parameter: &'static str,
+    source: &'a str,
+    mode: Mode,
+    pub script: Result<Script, ScriptError>,
+}
+
 pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
     for step in &subject.steps {
-        let (name, mode) = match step.kind() {
-            "code" if step.text("mode") == Some("runOnceForEachItem") => ("jsCode", Mode::EachItem),
-            "code" | "aiTransform" => ("jsCode", Mode::AllItems),
-            "function" => ("functionCode", Mode::AllItems),
-            "functionItem" => ("functionCode", Mode::EachItem),
-            "toolCode" => ("jsCode", Mode::Tool),
-            _ => continue,
-        };
         let parameters = Path::parameters(step.at);
         if step.get("pythonCode").is_some() {
             let message =
                 "Python needs a task runner that n8n lacks by default, and is not checked";
             out.warning(step, &parameters.key("language"), "blocked-by-default", message);
         }
-        if let Some(source) = step.text(name).filter(|source| *source != WITHHELD) {
-            let source = source.strip_prefix('=').unwrap_or(source);
-            Code { step, source, mode, path: &parameters.key(name) }.check(subject, out);
+        if let Some(code) = step.code() {
+            let Code { source, mode, .. } = *code;
+            Review { step, source, mode, path: &parameters.key(code.parameter) }.check(
+                subject,
+                &code.script,
+                out,
+            );
         }
     }
 }
 
-struct Code<'a> {
+impl<'a> Code<'a> {
+    pub fn of(step: &Step<'a>) -> Option<Self> {
+        let (parameter, mode) = match step.kind() {
+            "code" if step.text("mode") == Some("runOnceForEachItem") => ("jsCode", Mode::EachItem),
+            "code" | "aiTransform" => ("jsCode", Mode::AllItems),
+            "function" => ("functionCode", Mode::AllItems),
+            "functionItem" => ("functionCode", Mode::EachItem),
+            "toolCode" => ("jsCode", Mode::Tool),
+            _ => return None,
+        };
+        let source = step.text(parameter).filter(|source| *source != WITHHELD)?;
+        let source = source.strip_prefix('=').unwrap_or(source);
+        Some(Self { parameter, source, mode, script: script::code(source) })
+    }
+}
+
+struct Review<'a> {
     step: &'a Step<'a>,
     source: &'a str,
     mode: Mode,
     path: &'a Path<'a>,
 }
 
-impl Code<'_> {
-    fn check(&self, subject: &Subject<'_>, out: &mut Findings) {
+impl Review<'_> {
+    fn check(
+        &self,
+        subject: &Subject<'_>,
+        parsed: &Result<Script, ScriptError>,
+        out: &mut Findings,
+    ) {
         let Self { step, path, .. } = *self;
-        match script::code(self.source) {
+        match parsed {
             Ok(script) => {
-                self.names(&script, out);
-                self.result(&script, out);
-                references::check(subject, step, &script, path, out);
+                self.names(script, out);
+                self.result(script, out);
+                references::check(subject, step, script, path, out);
                 if !script.sets_properties {
-                    fields::check(subject, step, &script, path, out);
+                    fields::check_script(subject, step, script, path, out);
                 }
             }
             Err(ScriptError::Syntax { message, offset }) => {
-                let (number, line) = self.line(offset);
+                let (number, line) = self.line(*offset);
                 let message =
                     format!("syntax error on line {number}, `{}`: {message}", excerpt(line));
                 out.error(step, path, "code-syntax", message);
@@ -90,7 +115,11 @@ impl Code<'_> {
         };
         let harmless = script.identifiers.iter().filter(|it| it.assigned || is_probed(it));
         let mut settled: HashSet<_> = harmless.map(|it| it.name.as_str()).collect();
+        let most = out.0.len() + MAX_UNKNOWN_NAMES;
         for identifier in &script.identifiers {
+            if out.0.len() >= most {
+                break;
+            }
             let (name, first) = (identifier.name.as_str(), identifier.chain.first());
             let (code, message) = match (name, mode) {
                 ("items", Mode::AllItems) | ("item", Mode::EachItem) | ("query", Mode::Tool) => {
@@ -131,27 +160,26 @@ impl Code<'_> {
                 }
             };
             let (number, _) = self.line(identifier.span.start);
-            out.error(step, path, code, format!("on line {number}, {message}"));
+            let is_reached = script.end.is_none_or(|end| identifier.span.start < end);
+            out.error(step, path, code, format!("on line {number}, {message}")).only_if(is_reached);
             settled.insert(name);
         }
     }
 
     fn result(&self, script: &Script, out: &mut Findings) {
-        let returns = |kind| script.returns.contains(&kind);
         let is_silent = script.returns.iter().all(|it| *it == Returned::Nothing);
-        let message = match self.mode {
-            _ if is_silent && !script.throws => "the code returns nothing",
-            Mode::AllItems if returns(Returned::Scalar) || returns(Returned::ListOfScalars) => {
-                "the code must return a list of objects, such as [{json: {…}}]"
+        let misfit = |returned: &Returned| match (self.mode, returned) {
+            (Mode::AllItems, Returned::Scalar | Returned::ListOfScalars) => {
+                Some("the code must return a list of objects, such as [{json: {…}}]")
             }
-            Mode::EachItem
-                if returns(Returned::Scalar)
-                    || returns(Returned::ListOfScalars)
-                    || returns(Returned::List) =>
-            {
-                "code that runs for each item must return one object, such as {json: {…}}"
+            (Mode::EachItem, Returned::Scalar | Returned::ListOfScalars | Returned::List(_)) => {
+                Some("code that runs for each item must return one object, such as {json: {…}}")
             }
-            _ => return,
+            _ => None,
+        };
+        let silence = (is_silent && !script.always_throws).then_some("the code returns nothing");
+        let Some(message) = silence.or_else(|| script.returns.iter().find_map(misfit)) else {
+            return;
         };
         out.error(self.step, self.path, "code-result", message).only_if(self.step.runs);
     }

@@ -1,16 +1,15 @@
 //! The `{{ }}` expressions in a node's parameters.
 
 use super::findings::{Findings, excerpt};
-use super::globals::{IN_EXPRESSIONS, METHODS};
+use super::globals::{IN_EXPRESSIONS, MAX_UNKNOWN_NAMES, METHODS};
 use super::path::Path;
 use super::subject::{Step, Subject};
-use super::{fields, references, spelling};
+use super::{braces, fields, references, spelling};
 use crate::catalog::{Kind, Property, Resolved};
 use crate::workflow::script::{self, Link, Part, PartKind, Script, ScriptError};
+use crate::workflow::strings;
 use serde_json::Value;
-
-/// How a read of an item's data starts.
-const DATA_READS: [&str; 6] = ["$json.", "$json[", "$('", "$(\"", "$node[", "$input."];
+use std::collections::HashSet;
 
 pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
     for step in subject.steps.iter().filter(|step| !step.is_note()) {
@@ -71,7 +70,7 @@ impl Scan<'_, '_> {
     fn any(&mut self, value: &Value, path: &Path<'_>) {
         match value {
             Value::String(text) if text.starts_with('=') => self.template(text, path),
-            Value::String(text) => self.plain_text(text, path),
+            Value::String(text) => braces::check_plain(self.step, text, path, self.out),
             Value::Array(list) => {
                 list.iter().enumerate().for_each(|(at, entry)| self.any(entry, &path.index(at)));
             }
@@ -86,75 +85,14 @@ impl Scan<'_, '_> {
         }
     }
 
-    fn plain_text(&mut self, text: &str, path: &Path<'_>) {
-        // `{{name}}` alone may be a placeholder for some other service.
-        let is_n8n = |part: &Part| {
-            let uses_global = |script: Script| {
-                let mut names = script.identifiers.iter();
-                names.any(|it| {
-                    IN_EXPRESSIONS.contains(&*it.name) && !it.name.starts_with(char::is_lowercase)
-                })
-            };
-            part.is_code() && script::expression(&text[part.span.clone()]).is_ok_and(uses_global)
-        };
-        if text.contains("{{") && script::split(text).iter().any(is_n8n) {
-            let message = "it is sent as written, braces and all; an expression must start with =";
-            let repaired = format!("={}", text.trim_start().strip_prefix('=').unwrap_or(text));
-            self.out
-                .error(self.step, path, "missing-equals", message)
-                .only_if(self.step.values.is_some())
-                .repair(self.step.values.as_ref().map(|_| repaired));
-        } else if self.step.values.is_some() {
-            self.stray_reads(text, true, path);
-        }
-    }
-
     fn template(&mut self, text: &str, path: &Path<'_>) {
         let parts = script::split(text);
         let mut is_sound = true;
         for part in parts.iter().filter(|part| part.is_code()) {
             is_sound &= self.expression(text, part, path);
         }
-        for part in parts.iter().filter(|part| is_sound && !part.is_code()) {
-            self.stray_reads(&text[part.span.clone()], parts.len() == 1, path);
-        }
-        if let [first, code] = parts.as_slice()
-            && code.is_code()
-            && &text[first.span.clone()] == "="
-        {
-            let message = "it starts with ==, so its value starts with a stray =";
-            self.out.warning(self.step, path, "broken-braces", message);
-        }
-        if let [code, last] = parts.as_slice()
-            && is_sound
-            && code.is_code()
-            && text[last.span.clone()].trim().chars().all(|it| it == '}')
-            && text[last.span.clone()].contains('}')
-        {
-            let message = "a } too many follows the expression, and becomes part of its value";
-            self.out.error(self.step, path, "broken-braces", message);
-        }
-    }
-
-    /// Reads of data that stand outside `{{ }}`, where they are only text.
-    fn stray_reads(&mut self, text: &str, is_whole_value: bool, path: &Path<'_>) {
-        let is_stray = |&(at, _): &(usize, &str)| {
-            let (before, rest) = (text[..at].trim_end(), &text[at..]);
-            let line = || rest.split(['\n', '{']).next().unwrap_or_default();
-            let is_read = DATA_READS.iter().any(|start| rest.starts_with(start));
-            let is_braced =
-                || before.ends_with('{') && !before.ends_with("{{") && line().contains('}');
-            let is_half_closed = || !before.contains("{{") && line().contains("}}");
-            rest.starts_with("${json.")
-                || is_read
-                    && (is_whole_value && before.is_empty() || is_braced() || is_half_closed())
-        };
-        if let Some((at, _)) = text.match_indices('$').find(is_stray) {
-            let message = format!(
-                "`{}` is sent as written; to be evaluated it needs the form ={{{{ … }}}}",
-                excerpt(&text[at..])
-            );
-            self.out.error(self.step, path, "broken-braces", message);
+        if is_sound {
+            braces::check_around(self.step, text, &parts, path, self.out);
         }
     }
 
@@ -184,17 +122,22 @@ impl Scan<'_, '_> {
         };
         self.names(&script, source, path);
         references::check(self.subject, self.step, &script, path, self.out);
-        fields::check(self.subject, self.step, &script, path, self.out);
+        fields::check_script(self.subject, self.step, &script, path, self.out);
         true
     }
 
     fn names(&mut self, script: &Script, source: &str, path: &Path<'_>) {
         let (step, out) = (self.step, &mut *self.out);
+        let assigned = script.identifiers.iter().filter(|it| it.assigned);
+        let mut settled: HashSet<_> = assigned.map(|it| it.name.as_str()).collect();
         for identifier in &script.identifiers {
             let name = identifier.name.as_str();
             let is_called = matches!(identifier.chain.first(), Some(Link::Call { .. }));
-            let is_assigned = || script.identifiers.iter().any(|it| it.assigned && it.name == name);
-            if !IN_EXPRESSIONS.contains(name) && !is_assigned() {
+
+            if !IN_EXPRESSIONS.contains(name)
+                && settled.len() < MAX_UNKNOWN_NAMES
+                && settled.insert(name)
+            {
                 let message = format!("an expression has no variable {name}, so it is undefined");
                 let finding = out.error(step, path, "unknown-variable", message);
                 finding.only_if(step.values.is_some());
@@ -226,7 +169,8 @@ impl Scan<'_, '_> {
                 out.warning(step, path, "blocked-by-default", message);
             }
         }
-        for method in script.methods.iter().filter(|method| !METHODS.contains(method.as_str())) {
+        let unknown = script.methods.iter().filter(|method| !METHODS.contains(method.as_str()));
+        for method in unknown.take(MAX_UNKNOWN_NAMES) {
             // An object literal in the expression may define it.
             if source.matches(method.as_str()).count()
                 > source.matches(&format!(".{method}")).count()
@@ -242,10 +186,5 @@ impl Scan<'_, '_> {
 
 /// Whether a value could hold an expression, or an attempt at one.
 fn has_syntax(value: &Value) -> bool {
-    match value {
-        Value::String(text) => text.contains('$') || text.contains("{{"),
-        Value::Array(list) => list.iter().any(has_syntax),
-        Value::Object(object) => object.values().any(has_syntax),
-        _ => false,
-    }
+    strings(value).any(|text| text.contains(['$', '{']))
 }

@@ -22,7 +22,7 @@ pub(super) struct Finding {
     /// The repair, if the mistake has only one meaning.
     pub change: Option<Change>,
     node: Option<usize>,
-    may_suggest: bool,
+    pub may_suggest: bool,
 }
 
 impl Findings {

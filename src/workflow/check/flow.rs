@@ -3,7 +3,7 @@
 use super::findings::Findings;
 use super::path::Path;
 use super::subject::{Step, Subject};
-use serde_json::Value;
+use crate::workflow::strings;
 
 pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
     let has_trigger = subject.steps.iter().any(|step| step.is_trigger);
@@ -34,6 +34,10 @@ fn unreachable(subject: &Subject<'_>, out: &mut Findings) {
     let triggers = || subject.steps.iter().filter(|step| step.is_trigger && step.is_live());
     let nothing_runs = triggers().all(|trigger| is_idle(&trigger));
     let idle_trigger = triggers().filter(is_idle).find(|it| it.kind() != "manualTrigger");
+    let has_loose_end = subject.steps.iter().any(|step| {
+        let only_prepares = matches!(step.kind(), "if" | "switch" | "filter" | "wait" | "splitOut");
+        only_prepares && step.is_live() && graph.outputs(step.at).count() == 0
+    });
     for step in subject.steps.iter().filter(|it| !it.runs && !it.is_note()) {
         let path = Path::node(step.at);
         if step.is_sub_node() {
@@ -46,7 +50,10 @@ fn unreachable(subject: &Subject<'_>, out: &mut Findings) {
                 true => "nothing leads to it, so it never runs, nor what only follows it",
                 false => "nothing leads to it, so it never runs",
             };
-            let is_cut = nothing_runs || idle_trigger.is_some() || followers && reads_items(step);
+            let is_cut = nothing_runs
+                || idle_trigger.is_some()
+                || has_loose_end
+                || followers && reads_items(step);
             out.error(step, &path, "unreachable-node", message).only_if(is_cut);
         }
     }
@@ -57,19 +64,9 @@ fn unreachable(subject: &Subject<'_>, out: &mut Findings) {
 
 /// Whether it was written to follow some other node.
 fn reads_items(step: &Step<'_>) -> bool {
-    fn reads(value: &Value) -> bool {
-        match value {
-            Value::String(text) => {
-                ["$json", "$input", "$(", "$node"].iter().any(|it| text.contains(it))
-            }
-            Value::Array(list) => list.iter().any(reads),
-            Value::Object(object) => object.values().any(reads),
-            _ => false,
-        }
-    }
-    let only_reshapes =
-        matches!(step.kind(), "splitOut" | "aggregate" | "splitInBatches" | "limit");
-    only_reshapes || step.node.parameters.values().any(reads)
+    let needs_items = matches!(step.kind(), "splitOut" | "aggregate" | "splitInBatches" | "limit");
+    let mut texts = step.node.parameters.values().flat_map(strings);
+    needs_items || texts.any(|text| text.contains("$json") || text.contains("$input"))
 }
 
 fn merge(subject: &Subject<'_>, step: &Step<'_>, out: &mut Findings) {

@@ -3,6 +3,9 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+/// The most that are reported for one script.
+pub(super) const MAX_UNKNOWN_NAMES: usize = 50;
+
 pub(super) type Names = LazyLock<HashSet<&'static str>>;
 
 pub(super) static IN_EXPRESSIONS: Names = LazyLock::new(|| names(&[DATA, JAVASCRIPT, EXPRESSIONS]));
@@ -56,7 +59,7 @@ const JAVASCRIPT_METHODS: &str = "
     toExponential toFixed toGMTString toISOString toJSON toLocaleDateString toLocaleLowerCase
     toLocaleString toLocaleTimeString toLocaleUpperCase toLowerCase toPrecision toReversed toSorted
     toSpliced toString toTimeString toUTCString toUpperCase toWellFormed trim trimEnd trimLeft
-    trimRight trimStart unshift valueOf values with";
+    trimRight trimStart unshift valueOf values with drop take subarray";
 
 const STATIC_METHODS: &str = "
     Collator DateTimeFormat DisplayNames ListFormat NumberFormat PluralRules RelativeTimeFormat
@@ -64,7 +67,7 @@ const STATIC_METHODS: &str = "
     exp expm1 floor freeze from fromCharCode fromCodePoint fromEntries fround getOwnPropertyNames
     groupBy hasOwn hypot imul is isArray isFinite isInteger isNaN isSafeInteger log log10 log1p log2
     max min now of parse parseFloat parseInt pow random raw round sign sin sinh sqrt stringify tan
-    tanh trunc";
+    tanh trunc DurationFormat Locale getCanonicalLocales supportedValuesOf";
 
 const LUXON_METHODS: &str = "
     abutsEnd abutsStart after as before contains count diff diffNow divideEqually endOf engulfs
@@ -74,7 +77,7 @@ const LUXON_METHODS: &str = "
     setZone shiftTo shiftToAll splitAt splitBy startOf toBSON toDuration toFormat toHTTP toHuman
     toISO toISODate toISOTime toISOWeekDate toJSDate toLocal toLocaleParts toMillis toObject
     toRFC2822 toRelative toRelativeCalendar toSQL toSQLDate toSQLTime toSeconds toUTC toUnixInteger
-    until utc";
+    until utc xor fromFormatExplain isInterval";
 
 const N8N_METHODS: &str = "
     all append average base64Decode base64Encode beginningOf chunk compact diffTo diffToNow

@@ -6,7 +6,7 @@ use super::spelling;
 use super::subject::{Step, Subject};
 use crate::catalog::{AI_PACKAGE, BASE_PACKAGE, Catalog, NodeType};
 use crate::diagnostic::nearest;
-use crate::workflow::json_type;
+use crate::workflow::{json_type, whole_number};
 use serde_json::Value;
 use std::collections::HashMap;
 
@@ -90,6 +90,9 @@ fn unknown_type(step: &Step<'_>, catalog: &Catalog, out: &mut Findings) {
         "unknown-type",
         format!("there is no node type {written:?}"),
     );
+    if !finding.may_suggest {
+        return;
+    }
     let by_short: HashMap<_, _> = catalog.nodes().map(|it| (it.short_name(), it.name())).collect();
     let shorts: Vec<_> = by_short.keys().copied().collect();
     let same =
@@ -145,7 +148,7 @@ fn setting(step: &Step<'_>, path: &Path<'_>, value: &Value, out: &mut Findings) 
             out.error(step, path, "invalid-setting", wrong("true or false"))
                 .repair(text.parse::<bool>().ok());
         }
-        _ if NUMBERS.contains(&key) && !value.is_u64() => {
+        _ if NUMBERS.contains(&key) && value.as_number().and_then(whole_number).is_none() => {
             out.error(
                 step,
                 path,

@@ -122,7 +122,7 @@ impl Walk<'_> {
         let (property, value) = (field.property, field.value);
         let names = || property.groups.iter().map(|group| group.name.as_str());
         let Value::Object(groups) = value else {
-            if field.given && !is_blank(value) {
+            if field.given && (!is_blank(value) || value[0].is_object()) {
                 let first = names().next().unwrap_or_default();
                 let inner = if property.multiple { "[…]" } else { "{…}" };
                 let is_plain = names().count() == 1 && property.multiple && value.is_array();

@@ -1,5 +1,6 @@
 //! The workflow under check, with what the catalog says about each node.
 
+use super::code::Code;
 use super::fields::Yields;
 use crate::catalog::{Catalog, NodeType, Port, Resolved};
 use crate::workflow::{Graph, MAIN, Node, Workflow};
@@ -28,6 +29,7 @@ pub(super) struct Step<'a> {
     pub is_trigger: bool,
     /// Whether a trigger leads to it. In a fragment, which has no trigger, every node counts.
     pub runs: bool,
+    code: Option<Code<'a>>,
 }
 
 impl<'a> Subject<'a> {
@@ -92,7 +94,7 @@ impl<'a> Step<'a> {
         let node_type = catalog.node(&node.type_name);
         let definition = node_type.and_then(|known| known.running(node.version()));
         let values = definition.map(|it| it.resolve(&node.parameters, node.version()));
-        Self {
+        let mut step = Self {
             at,
             node,
             node_type,
@@ -101,7 +103,10 @@ impl<'a> Step<'a> {
             values,
             is_trigger: is_trigger(node, catalog),
             runs: true,
-        }
+            code: None,
+        };
+        step.code = Code::of(&step);
+        step
     }
 
     /// The type without its package, for a node of n8n's own that the catalog knows; else empty.
@@ -126,6 +131,10 @@ impl<'a> Step<'a> {
 
     pub fn is_on(&self, path: &str) -> bool {
         self.get(path) == Some(&Value::Bool(true))
+    }
+
+    pub fn code(&self) -> Option<&Code<'a>> {
+        self.code.as_ref()
     }
 
     pub fn is_note(&self) -> bool {

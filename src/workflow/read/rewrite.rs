@@ -28,7 +28,12 @@ fn in_order_of(old: &Value, new: Value) -> Value {
                 Some((key.clone(), in_order_of(value, new.shift_remove(key)?)))
             });
             let mut ordered: serde_json::Map<_, _> = kept.collect();
-            ordered.extend(new);
+            // The model writes these even where the file left them out.
+            let is_filler = |key: &str, value: &Value| {
+                matches!(key, "name" | "settings" | "connections" | "parameters")
+                    && (value == "" || *value == json!({}))
+            };
+            ordered.extend(new.into_iter().filter(|(key, value)| !is_filler(key, value)));
             ordered.into()
         }
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {

@@ -2,7 +2,7 @@
 
 use super::{Document, MAX_NODES};
 use crate::diagnostic::Diagnostic;
-use crate::workflow::{Connections, Node, Target, Workflow, json_type};
+use crate::workflow::{Connections, Node, Target, Workflow, json_type, whole_number};
 use serde_json::{Map, Number, Value};
 
 type Object = Map<String, Value>;
@@ -154,7 +154,7 @@ impl Reader {
         };
         let index = rest.shift_remove("index").unwrap_or_default();
         let index = self.number(index, || path(".index")).map_or(0, |number| {
-            number.as_u64().unwrap_or_else(|| {
+            whole_number(&number).unwrap_or_else(|| {
                 self.is_whole = false;
                 let path = path(".index");
                 self.report(&path, format!("{path} must be a whole number from 0, not {number}"));

@@ -1,6 +1,7 @@
 //! One walk over a syntax tree, which gathers a [`Script`].
 
-use super::{Identifier, Link, Returned, Script, ScriptError, Span};
+use super::results::returned;
+use super::{Identifier, Link, Script, ScriptError, Span};
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
@@ -188,8 +189,13 @@ impl<'a> Visit<'a> for Collector<'a> {
                 if !self.scopes.iter().skip(1).rev().any(|scope| scope.is_function) =>
             {
                 self.script.returns.push(returned(statement.argument.as_ref()));
+                if self.scopes.len() == 1 && self.guards == 0 {
+                    self.script.end.get_or_insert(self.start + statement.span.end as usize);
+                }
             }
-            AstKind::ThrowStatement(_) => self.script.throws = true,
+            AstKind::ThrowStatement(_) if self.scopes.len() == 1 && self.guards == 0 => {
+                self.script.always_throws = true;
+            }
             _ => {}
         }
         if let Some(is_function) = scope_of(kind) {
@@ -265,26 +271,5 @@ fn is_guard(kind: AstKind<'_>) -> bool {
         | AstKind::TryStatement(_) => true,
         AstKind::UnaryExpression(unary) => unary.operator.is_typeof() || unary.operator.is_not(),
         _ => false,
-    }
-}
-
-fn returned(value: Option<&Expression<'_>>) -> Returned {
-    let is_scalar = |value: &Expression<'_>| {
-        matches!(
-            value,
-            Expression::StringLiteral(_)
-                | Expression::TemplateLiteral(_)
-                | Expression::NumericLiteral(_)
-                | Expression::BooleanLiteral(_)
-        )
-    };
-    match value {
-        None => Returned::Nothing,
-        Some(value) if is_scalar(value) => Returned::Scalar,
-        Some(Expression::ArrayExpression(list)) => {
-            let mut elements = list.elements.iter().filter_map(|element| element.as_expression());
-            if elements.any(is_scalar) { Returned::ListOfScalars } else { Returned::List }
-        }
-        Some(_) => Returned::Unknown,
     }
 }

@@ -40,7 +40,8 @@ impl Walk<'_> {
             self.error(&path.key("value"), "missing-parameter", "the field needs a value");
         }
         let wanted = entry["type"].as_str().unwrap_or_default();
-        if !TYPES.contains(&wanted) {
+        // The editor does not offer "any", but n8n takes it and leaves the value alone.
+        if !TYPES.contains(&wanted) && wanted != "any" {
             self.error(&path.key("type"), "invalid-option", "the field needs a valid type")
                 .value_choices(wanted, TYPES.iter().copied());
         } else if !self.step.is_on("options.ignoreConversionErrors") {

@@ -12,7 +12,14 @@ impl Walk<'_> {
         let Some(written) = value.as_str().filter(|_| *value != property.default) else { return };
         let parts = script::split(written);
         let (text, holes) = with_holes_filled(written, &parts);
-        let Err(error) = serde_json::from_str::<IgnoredAny>(&text) else { return };
+        let Err(error) = serde_json::from_str::<IgnoredAny>(&text) else {
+            if holes.iter().any(|&hole| text[..hole].ends_with('"')) && property.name == "jsonBody"
+            {
+                let message = "a quote or line break in a value will break this JSON; write it as one expression, ={{ {key: value} }}";
+                self.error(path, "invalid-json-value", message).only_if(false);
+            }
+            return;
+        };
         let line_start: usize =
             text.split_inclusive('\n').take(error.line() - 1).map(str::len).sum();
         let at = text.floor_char_boundary((line_start + error.column()).saturating_sub(1));

@@ -1,0 +1,112 @@
+//! Expressions that n8n will not see as such, and so sends as text.
+
+use super::findings::{Findings, excerpt};
+use super::globals::IN_EXPRESSIONS;
+use super::path::Path;
+use super::subject::Step;
+use crate::workflow::script::{self, Part};
+
+/// How far past a brace we look for the rest of an expression.
+const REACH: usize = 2000;
+/// How many braces of one value we look past.
+const MAX_BRACES: usize = 500;
+
+/// Checks a value that does not start with `=`.
+pub(super) fn check_plain(step: &Step<'_>, text: &str, path: &Path<'_>, out: &mut Findings) {
+    let parts = script::split(text);
+    let is_meant = |part: &Part| {
+        let source = &text[part.span.clone()];
+        // `{{name}}` and `{{1}}` may be placeholders for some other service.
+        let is_computed =
+            || parts.len() == 1 && source.contains(['(', '[', '+']) && is_closed(source);
+        part.is_code() && (uses_n8n(source) || is_computed())
+    };
+    if !parts.iter().any(is_meant) {
+        return check_text(step, text, true, path, out);
+    }
+    let message = "it is sent as written, braces and all; an expression must start with =";
+    let repaired = format!("={}", text.trim_start().strip_prefix('=').unwrap_or(text));
+    // A node that we do not know may evaluate the braces itself.
+    let is_known = step.values.is_some();
+    out.error(step, path, "missing-equals", message)
+        .only_if(is_known)
+        .repair(is_known.then_some(repaired));
+}
+
+/// Checks the text around expressions that all parse.
+pub(super) fn check_around(
+    step: &Step<'_>,
+    text: &str,
+    parts: &[Part],
+    path: &Path<'_>,
+    out: &mut Findings,
+) {
+    let of = |part: &Part| text[part.span.clone()].trim();
+    match parts {
+        [first, _] if !first.is_code() && of(first) == "=" => {
+            let message = "it starts with ==, so its value starts with a stray =";
+            out.error(step, path, "broken-braces", message).repair(Some(&text[1..]));
+        }
+        [_, last]
+            if !last.is_code()
+                && of(last).contains('}')
+                && of(last).trim_matches(['}', ' ']).is_empty() =>
+        {
+            let message = "a } too many follows the expression, and becomes part of its value";
+            out.error(step, path, "broken-braces", message);
+        }
+        _ => {
+            for part in parts.iter().filter(|part| !part.is_code()) {
+                check_text(step, of(part), parts.len() == 1, path, out);
+            }
+        }
+    }
+}
+
+fn check_text(step: &Step<'_>, text: &str, is_whole: bool, path: &Path<'_>, out: &mut Findings) {
+    let is_bare = is_whole
+        && text.starts_with('$')
+        && text.contains(['.', '['])
+        && uses_n8n(text.trim_end_matches('}'));
+    let stray = if is_bare { Some(text) } else { in_single_braces(text) };
+    if let Some(stray) = stray.filter(|_| step.values.is_some()) {
+        let message =
+            format!("`{}` is sent as written; it needs the form ={{{{ … }}}}", excerpt(stray));
+        out.error(step, path, "broken-braces", message);
+    }
+}
+
+/// Finds `{ $json.a }`, `{ $json.a }}` or `${json.a}`.
+fn in_single_braces(text: &str) -> Option<&str> {
+    text.match_indices('{').take(MAX_BRACES).find_map(|(open, _)| {
+        let rest = &text[open + 1..text.floor_char_boundary(open + REACH)];
+        let start = rest.trim_start();
+        if text[..open].ends_with('$') && start.starts_with("json.") {
+            return Some(&text[open - 1..]);
+        }
+        if text[..open].ends_with('{') || start.starts_with(['{', '"', '}']) {
+            return None;
+        }
+        let ends = [rest.find("}}"), rest.find('}')];
+        let is_expression =
+            |end: &usize| rest[..*end].contains(['.', '(', '[']) && uses_n8n(&rest[..*end]);
+        ends.into_iter().flatten().find(is_expression).map(|end| &text[open..open + end + 2])
+    })
+}
+
+/// Whether it is an expression that uses one of n8n's variables, or a class such as `Date`.
+fn uses_n8n(source: &str) -> bool {
+    let is_global =
+        |name: &str| IN_EXPRESSIONS.contains(name) && !name.starts_with(char::is_lowercase);
+    let words = || source.split(|it: char| !it.is_alphanumeric() && it != '$');
+    let is_used = |it: &script::Identifier| {
+        is_global(&it.name) && (it.name.starts_with('$') || source.contains(['.', '(']))
+    };
+    words().any(is_global)
+        && script::expression(source).is_ok_and(|it| it.identifiers.iter().any(is_used))
+}
+
+/// Whether it is an expression that needs no variable.
+fn is_closed(source: &str) -> bool {
+    script::expression(source).is_ok_and(|script| script.identifiers.is_empty())
+}

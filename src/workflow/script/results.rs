@@ -1,0 +1,84 @@
+//! What a `return` gives, as far as its syntax tells.
+
+use super::Returned;
+use oxc_ast::ast::{Expression, ObjectExpression, ObjectPropertyKind, Statement};
+
+pub(super) fn returned(value: Option<&Expression<'_>>) -> Returned {
+    match value {
+        None => Returned::Nothing,
+        Some(value) if is_scalar(value) => Returned::Scalar,
+        Some(Expression::ObjectExpression(item)) => Returned::Item(fields(item)),
+        Some(Expression::ArrayExpression(list)) => {
+            let elements = || list.elements.iter().map(|element| element.as_expression());
+            if elements().flatten().any(is_scalar) {
+                return Returned::ListOfScalars;
+            }
+            let each: Option<Vec<_>> = elements().map(|element| item_fields(element?)).collect();
+            Returned::List(each.map(|each| each.concat()))
+        }
+        Some(other) => {
+            mapped(other).map_or(Returned::Unknown, |item| Returned::List(item_fields(item)))
+        }
+    }
+}
+
+fn is_scalar(value: &Expression<'_>) -> bool {
+    matches!(
+        value,
+        Expression::StringLiteral(_)
+            | Expression::TemplateLiteral(_)
+            | Expression::NumericLiteral(_)
+            | Expression::BooleanLiteral(_)
+    )
+}
+
+/// The `item` of `list.map(x => item)` or `list.map(x => { …; return item })`.
+fn mapped<'e, 'a>(value: &'e Expression<'a>) -> Option<&'e Expression<'a>> {
+    let Expression::CallExpression(call) = value else { return None };
+    let method = call.callee.as_member_expression()?.static_property_name()?;
+    let Expression::ArrowFunctionExpression(arrow) = call.arguments.first()?.as_expression()?
+    else {
+        return None;
+    };
+    if method != "map" || arrow.r#async {
+        return None;
+    }
+    let oxc_ast::ast::ArrowFunctionBody::FunctionBody(body) = &arrow.body else {
+        return arrow.body.as_expression();
+    };
+    let cannot_return = |statement: &Statement<'_>| {
+        matches!(statement, Statement::VariableDeclaration(_) | Statement::ExpressionStatement(_))
+    };
+    match body.statements.split_last()? {
+        (Statement::ReturnStatement(last), rest) if rest.iter().all(cannot_return) => {
+            last.argument.as_ref()
+        }
+        _ => None,
+    }
+}
+
+fn item_fields(item: &Expression<'_>) -> Option<Vec<String>> {
+    let Expression::ObjectExpression(item) = item else { return None };
+    fields(item)
+}
+
+/// The keys under `json`, or else the item's own, which n8n then puts under `json`.
+fn fields(item: &ObjectExpression<'_>) -> Option<Vec<String>> {
+    let own = entries(item)?;
+    let data = match own.iter().find(|(key, _)| key == "json") {
+        Some((_, Expression::ObjectExpression(json))) => entries(json)?,
+        Some(_) => return None,
+        None => own,
+    };
+    Some(data.into_iter().map(|(key, _)| key).collect())
+}
+
+fn entries<'e, 'a>(object: &'e ObjectExpression<'a>) -> Option<Vec<(String, &'e Expression<'a>)>> {
+    let entry = |property: &'e ObjectPropertyKind<'a>| match property {
+        ObjectPropertyKind::ObjectProperty(it) => {
+            Some((it.key.static_name()?.into_owned(), &it.value))
+        }
+        ObjectPropertyKind::SpreadProperty(_) => None,
+    };
+    object.properties.iter().map(entry).collect()
+}

@@ -1,0 +1,258 @@
+//! One mistake at a time, with the code and the words that it gets.
+
+use super::{add, agent, chain, code, condition, connect, diagnostics, node, set, with};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::path::Path;
+
+const ALL: &str = "runOnceForAllItems";
+const EACH: &str = "runOnceForEachItem";
+
+type Case = (&'static str, Value);
+
+pub fn cases() -> Vec<Case> {
+    [structure(), parameters(), shapes(), scripts(), flow()].concat()
+}
+
+fn one(short_type: &str, parameters: Value) -> Value {
+    chain([node("Step", short_type, parameters)])
+}
+
+fn pass(name: &str) -> Value {
+    node(name, "noOp", json!({}))
+}
+
+fn http(key: &str, value: Value) -> Value {
+    one("httpRequest", with(json!({"url": "http://127.0.0.1/"}), key, value))
+}
+
+fn structure() -> Vec<Case> {
+    let changed = |key, value: Value| chain([with(set("Step", "a"), key, value)]);
+    let edge = |from, kind, to| connect(chain([pass("A")]), from, kind, to);
+    let slack = node("Step", "slack", json!({"resource": "user", "operation": "getAll"}));
+    vec![
+        ("not-a-workflow", json!({"name": "Sample"})),
+        ("empty-workflow", json!({"nodes": []})),
+        ("malformed", changed("position", json!({"x": 1}))),
+        ("malformed", changed("typeVersion", json!("3.4"))),
+        ("duplicate-name", add(chain([pass("A")]), pass("A"))),
+        ("duplicate-id", chain(["A", "B"].map(|name| with(pass(name), "id", "1")))),
+        ("unknown-type", changed("type", json!("n8n-nodes-base.slak"))),
+        ("unknown-type", changed("type", json!("set"))),
+        ("unknown-package", changed("type", json!("n8n-nodes-weather.forecast"))),
+        ("excluded-type", one("executeCommand", json!({"command": "true"}))),
+        ("unknown-version", changed("typeVersion", json!(99))),
+        (
+            "too-many-nodes",
+            ["A", "B"]
+                .iter()
+                .fold(chain([]), |all, name| add(all, node(name, "manualTrigger", json!({})))),
+        ),
+        ("invalid-setting", changed("onError", json!("ignore"))),
+        (
+            "invalid-timezone",
+            with(chain([pass("A")]), "settings", json!({"timezone": "Europe/Berlinn"})),
+        ),
+        (
+            "wrong-credential",
+            chain([with(slack, "credentials", json!({"slackOAuth2Api": {"id": "1"}}))]),
+        ),
+        ("unknown-node", edge(("A", 0), "main", ("Ghost", 0))),
+        ("unknown-output", edge(("Start", 1), "main", ("A", 0))),
+        ("unknown-input", edge(("Start", 0), "main", ("A", 1))),
+        ("duplicate-connection", edge(("Start", 0), "main", ("A", 0))),
+        ("wrong-connection-kind", edge(("A", 0), "main", ("Start", 0))),
+    ]
+}
+
+fn parameters() -> Vec<Case> {
+    let schedule = |rule: Value| {
+        let trigger = node("Start", "scheduleTrigger", json!({"rule": {"interval": [rule]}}));
+        with(chain([pass("A")]), "nodes", json!([trigger, pass("A")]))
+    };
+    let body = |text: &str| {
+        one(
+            "httpRequest",
+            json!({"url": "http://127.0.0.1/", "sendBody": true, "specifyBody": "json", "jsonBody": text}),
+        )
+    };
+    vec![
+        ("missing-parameter", one("httpRequest", json!({}))),
+        ("unknown-parameter", http("metod", json!("POST"))),
+        ("unknown-parameter", http("options", json!({"Timeout": 5}))),
+        ("misplaced-parameter", http("timeout", json!(5))),
+        ("misplaced-parameter", http("retryOnFail", json!(true))),
+        (
+            "hidden-parameter",
+            http("queryParameters", json!({"parameters": [{"name": "q", "value": "1"}]})),
+        ),
+        ("invalid-option", http("method", json!("post"))),
+        ("wrong-type", http("sendBody", json!("true"))),
+        ("invalid-url", http("url", json!("127.0.0.1/orders"))),
+        ("invalid-json-value", body(r#"={"a": {{ $json.body.a }}, }"#)),
+        ("invalid-json-value", body(r#"={"a": "{{ $json.body.a }}"}"#)),
+        ("out-of-range", schedule(json!({"field": "minutes", "minutesInterval": 90}))),
+        ("invalid-option", schedule(json!({"field": "daily", "triggerAtHour": 9}))),
+        (
+            "invalid-schedule",
+            schedule(json!({"field": "cronExpression", "expression": "0 25 * * *"})),
+        ),
+    ]
+}
+
+fn shapes() -> Vec<Case> {
+    let test = |operator, right| {
+        chain([condition("Step", "={{ $json.body.n }}", operator, right), pass("A")])
+    };
+    let branch =
+        |conditions| chain([node("Step", "if", json!({ "conditions": conditions })), pass("A")]);
+    let sheet = |key: &str, value: Value| {
+        let locator = json!({"__rl": true, "mode": "id", "value": "12"});
+        let columns = json!({"mappingMode": "autoMapInputData"});
+        let base = json!({"operation": "append", "documentId": locator, "sheetName": locator, "columns": columns});
+        one("googleSheets", with(base, key, value))
+    };
+    vec![
+        ("invalid-condition", branch(json!({"string": [{"value1": "a", "value2": "b"}]}))),
+        ("invalid-condition", test(json!({"type": "number", "operation": "larger"}), json!(9))),
+        ("invalid-condition", test(json!({"type": "number", "operation": "gt"}), json!("9"))),
+        ("invalid-condition", test(json!({"type": "boolean", "operation": "true"}), json!(""))),
+        ("invalid-condition", test(json!({"type": "string", "operation": "regex"}), json!("(a"))),
+        (
+            "wrong-type",
+            one("set", json!({"assignments": [{"name": "a", "value": "b", "type": "string"}]})),
+        ),
+        (
+            "invalid-option",
+            one("set", json!({"assignments": {"assignments": [{"name": "a", "value": "b"}]}})),
+        ),
+        ("wrong-type", sheet("documentId", json!("12"))),
+        (
+            "invalid-locator",
+            sheet("documentId", json!({"__rl": true, "mode": "url", "value": "12"})),
+        ),
+        (
+            "invalid-mapper",
+            sheet("columns", json!({"mappingMode": "defineBelow", "value": {"a": "b"}})),
+        ),
+    ]
+}
+
+fn scripts() -> Vec<Case> {
+    let value = |text| chain([set("Step", text)]);
+    let source = |mode, text| chain([code("Step", mode, text)]);
+    vec![
+        ("missing-equals", value("Hello {{ $json.body.name }}")),
+        ("broken-braces", value("={{ $json.body.name }")),
+        ("broken-braces", value("=Hello { $json.body.name }")),
+        ("broken-braces", value("=$json.body.name")),
+        ("expression-syntax", value("={{ {a: {b: 1}} }}")),
+        ("too-large", value(&format!("={{{{ {} }}}}", "(".repeat(300)))),
+        ("unknown-variable", value("={{ email }}")),
+        ("unknown-method", value("={{ $json.body.name.toUppercase() }}")),
+        ("unknown-node", value("={{ $('Strat').item.json.body }}")),
+        ("wrong-accessor", value("={{ $('Start').json.body }}")),
+        ("unknown-field", value("={{ $json.email }}")),
+        (
+            "unknown-field",
+            chain([code("A", ALL, "return [{json: {total: 1}}]"), set("B", "={{ $json.totl }}")]),
+        ),
+        ("node-not-earlier", chain([set("A", "={{ $('B').item.json.value }}"), set("B", "b")])),
+        ("blocked-by-default", value("={{ $env.HOME }}")),
+        ("code-syntax", source(ALL, "const a = 1;\nreturn [{a: }];")),
+        ("unknown-variable", source(ALL, "return await fetch('/orders')")),
+        ("code-mode", source(EACH, "return $input.all()[0]")),
+        ("code-result", source(EACH, "return [$json]")),
+        ("code-result", source(ALL, "items.map(item => { return item })")),
+    ]
+}
+
+fn flow() -> Vec<Case> {
+    let defined = || agent(json!({"promptType": "define", "text": "Hello"}));
+    let attach = |workflow, short_type, kind| {
+        connect(
+            add(workflow, node("Extra", short_type, json!({}))),
+            ("Extra", 0),
+            kind,
+            ("Agent", 0),
+        )
+    };
+    let no_model =
+        || chain([node("Agent", "agent", json!({"promptType": "define", "text": "Hello"}))]);
+    let looped = chain([node("Loop", "splitInBatches", json!({})), pass("Body")]);
+    let twin = node("Twin", "webhook", json!({"httpMethod": "POST", "path": "start"}));
+    vec![
+        ("missing-trigger", json!({"nodes": [pass("A")]})),
+        ("unreachable-node", add(chain([]), pass("A"))),
+        ("dead-end", chain([with(set("A", "a"), "onError", "continueErrorOutput")])),
+        (
+            "missing-input",
+            one("merge", json!({"mode": "combine", "combineBy": "combineByPosition"})),
+        ),
+        ("broken-loop", connect(looped, ("Body", 0), "main", ("Loop", 0))),
+        ("endless-loop", connect(chain([pass("A"), pass("B")]), ("B", 0), "main", ("A", 0))),
+        ("response-mismatch", one("respondToWebhook", json!({}))),
+        (
+            "duplicate-webhook",
+            connect(add(chain([pass("A")]), twin), ("Twin", 0), "main", ("A", 0)),
+        ),
+        ("missing-sub-node", no_model()),
+        ("wrong-sub-node", attach(no_model(), "lmCohere", "ai_languageModel")),
+        ("too-many-sub-nodes", attach(defined(), "lmChatOpenAi", "ai_languageModel")),
+        ("missing-chat-input", agent(json!({}))),
+        ("missing-chat-input", attach(defined(), "memoryBufferWindow", "ai_memory")),
+    ]
+}
+
+#[test]
+fn each_mistake_gets_its_own_code_and_no_other_error() {
+    let mut transcript = String::new();
+    for (code, workflow) in cases() {
+        let found = diagnostics(&workflow);
+        let is_own = |it: &&flowright::diagnostic::Diagnostic| it.code == code;
+        assert!(found.iter().any(|it| is_own(&it)), "no {code} in {found:#?} for {workflow}");
+        assert!(found.iter().all(|it| is_own(&it) || !it.is_error()), "beside {code}: {found:#?}");
+        for it in found.iter().filter(is_own) {
+            let path = it.path.as_deref().unwrap_or_default();
+            writeln!(transcript, "{:?} {code} {path}\n    {it}", it.severity).unwrap();
+        }
+    }
+    insta::assert_snapshot!(transcript);
+}
+
+#[test]
+fn the_manual_lists_exactly_the_codes_that_exist() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let manual = std::fs::read_to_string(root.join("docs/checking.md")).unwrap();
+    let table = manual.split("## Codes").nth(1).unwrap().lines();
+    let listed: BTreeSet<_> =
+        table.filter_map(|it| it.strip_prefix("| `")?.split('`').next()).collect();
+    // The tests of the command and of readiness show these.
+    let elsewhere = [
+        "invalid-json",
+        "unreadable-file",
+        "unwritable-file",
+        "fixed",
+        "missing-name",
+        "long-name",
+    ];
+    let shown: BTreeSet<_> = cases().iter().map(|(code, _)| *code).chain(elsewhere).collect();
+    assert_eq!(listed, shown);
+
+    let kebab_literal = regex::Regex::new(r#""([a-z]+(?:-[a-z]+)+)""#).unwrap();
+    let mut pending = ["src/workflow/check", "src/workflow/read", "src/cli/check"]
+        .iter()
+        .flat_map(|module| [root.join(module), root.join(module).with_extension("rs")])
+        .collect::<Vec<_>>();
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        for found in kebab_literal.captures_iter(&std::fs::read_to_string(&path).unwrap()) {
+            let is_code = &found[1] != "string-alphanumeric";
+            assert!(!is_code || listed.contains(&found[1]), "{} is not in the manual", &found[1]);
+        }
+    }
+}
