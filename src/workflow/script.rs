@@ -151,7 +151,7 @@ fn parse(source: &str, start: usize, form: Form) -> Result<Script, ScriptError> 
         } else {
             let parsed = parser.parse();
             let program = &parsed.program;
-            if !parsed.diagnostics.has_errors() {
+            if parsed.diagnostics.errors().all(|error| is_tolerated(&error.message)) {
                 let has_value = !program.directives.is_empty()
                     || matches!(program.body.first(), Some(Statement::ExpressionStatement(_)));
                 if form == Form::Expression && !has_value {
@@ -164,12 +164,19 @@ fn parse(source: &str, start: usize, form: Form) -> Result<Script, ScriptError> 
             }
             Some(parsed.diagnostics)
         };
-        if let Some(error) = errors.as_ref().and_then(|all| all.errors().next()) {
+        if let Some(error) =
+            errors.as_ref().and_then(|all| all.errors().find(|error| !is_tolerated(&error.message)))
+        {
             let offset = error.labels.first().map_or(0, |label| label.offset() as usize);
             return Err(syntax(&error.message, offset));
         }
         collector.finish()
     })
+}
+
+/// We parse a module, for its `await`. n8n runs a script, in which `<!--` starts a comment.
+fn is_tolerated(message: &str) -> bool {
+    message.starts_with("HTML comments")
 }
 
 #[cfg(test)]
@@ -212,6 +219,7 @@ mod tests {
         assert_eq!(script.returns, [Returned::List(None)]);
         assert!(code("const a = 1; { const a = 2 } var b; var b").is_ok());
         assert!(code("const a = 1; let a = 2").is_err());
+        assert_eq!(free("<!-- a note -->\nreturn await a"), ["a"]);
         assert!(code("import fs from 'fs'").is_err());
     }
 

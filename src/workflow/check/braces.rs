@@ -4,7 +4,7 @@ use super::findings::{Findings, excerpt};
 use super::globals::IN_EXPRESSIONS;
 use super::path::Path;
 use super::subject::Step;
-use crate::workflow::script::{self, Part};
+use crate::workflow::script::{self, Identifier, Part};
 
 /// How far past a brace we look for the rest of an expression.
 const REACH: usize = 2000;
@@ -64,11 +64,15 @@ pub(super) fn check_around(
 }
 
 fn check_text(step: &Step<'_>, text: &str, is_whole: bool, path: &Path<'_>, out: &mut Findings) {
-    let is_bare = is_whole
-        && text.starts_with('$')
-        && text.contains(['.', '['])
-        && uses_n8n(text.trim_end_matches('}'));
-    let stray = if is_bare { Some(text) } else { in_single_braces(text) };
+    let is_bare = || {
+        text.starts_with('$') && text.contains(['.', '[']) && uses_n8n(text.trim_end_matches('}'))
+    };
+    let is_half_open = || {
+        let inside = text.strip_prefix('{').and_then(|rest| rest.strip_suffix("}}"));
+        inside.is_some_and(|inside| !text.starts_with("{{") && script::expression(inside).is_ok())
+    };
+    let stray =
+        if is_whole && (is_bare() || is_half_open()) { Some(text) } else { in_single_braces(text) };
     if let Some(stray) = stray.filter(|_| step.values.is_some()) {
         let message =
             format!("`{}` is sent as written; it needs the form ={{{{ … }}}}", excerpt(stray));
@@ -81,29 +85,41 @@ fn in_single_braces(text: &str) -> Option<&str> {
     text.match_indices('{').take(MAX_BRACES).find_map(|(open, _)| {
         let rest = &text[open + 1..text.floor_char_boundary(open + REACH)];
         let start = rest.trim_start();
-        if text[..open].ends_with('$') && start.starts_with("json.") {
+        // In a web page, `${json.a}` may be the page's own script.
+        if text[..open].ends_with('$') && start.starts_with("json.") && !text[..open].contains('`')
+        {
             return Some(&text[open - 1..]);
         }
         if text[..open].ends_with('{') || start.starts_with(['{', '"', '}']) {
             return None;
         }
         let ends = [rest.find("}}"), rest.find('}')];
-        let is_expression =
-            |end: &usize| rest[..*end].contains(['.', '(', '[']) && uses_n8n(&rest[..*end]);
+        let is_expression = |end: &usize| {
+            let source = &rest[..*end];
+            (source.contains('$') || source.contains("DateTime"))
+                && source.contains(['.', '(', '['])
+                && uses_n8n(source)
+        };
         ends.into_iter().flatten().find(is_expression).map(|end| &text[open..open + end + 2])
     })
 }
 
-/// Whether it is an expression that uses one of n8n's variables, or a class such as `Date`.
+/// Whether it is an expression that computes something, and only from what n8n provides.
 fn uses_n8n(source: &str) -> bool {
-    let is_global =
-        |name: &str| IN_EXPRESSIONS.contains(name) && !name.starts_with(char::is_lowercase);
-    let words = || source.split(|it: char| !it.is_alphanumeric() && it != '$');
-    let is_used = |it: &script::Identifier| {
-        is_global(&it.name) && (it.name.starts_with('$') || source.contains(['.', '(']))
+    let is_telling = |it: &Identifier| match it.name.as_str() {
+        // jQuery has a `$` too.
+        "$" => it.node_reference().is_some_and(|node| {
+            node.chain
+                .iter()
+                .any(|link| matches!(link.member(), Some("item" | "json" | "all" | "params")))
+        }),
+        name => name.starts_with('$') || source.contains(['.', '(']),
     };
-    words().any(is_global)
-        && script::expression(source).is_ok_and(|it| it.identifiers.iter().any(is_used))
+    source.contains(|it: char| it == '$' || it.is_uppercase())
+        && script::expression(source).is_ok_and(|script| {
+            script.identifiers.iter().all(|it| IN_EXPRESSIONS.contains(&*it.name))
+                && script.identifiers.iter().any(is_telling)
+        })
 }
 
 /// Whether it is an expression that needs no variable.

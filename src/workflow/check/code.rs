@@ -89,7 +89,7 @@ impl Review<'_> {
         match parsed {
             Ok(script) => {
                 self.names(script, out);
-                self.result(script, out);
+                self.result(script, subject.graph.outputs(step.at).count() > 0, out);
                 references::check(subject, step, script, path, out);
                 if !script.sets_properties {
                     fields::check_script(subject, step, script, path, out);
@@ -166,7 +166,7 @@ impl Review<'_> {
         }
     }
 
-    fn result(&self, script: &Script, out: &mut Findings) {
+    fn result(&self, script: &Script, is_followed: bool, out: &mut Findings) {
         let is_silent = script.returns.iter().all(|it| *it == Returned::Nothing);
         let misfit = |returned: &Returned| match (self.mode, returned) {
             (Mode::AllItems, Returned::Scalar | Returned::ListOfScalars) => {
@@ -177,7 +177,10 @@ impl Review<'_> {
             }
             _ => None,
         };
-        let silence = (is_silent && !script.always_throws).then_some("the code returns nothing");
+        // For each item, no result only drops the item.
+        let needs_result = is_followed || self.mode != Mode::EachItem;
+        let silence = (is_silent && needs_result && !script.always_throws)
+            .then_some("the code returns nothing");
         let Some(message) = silence.or_else(|| script.returns.iter().find_map(misfit)) else {
             return;
         };

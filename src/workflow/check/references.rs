@@ -36,7 +36,7 @@ pub(super) fn check(
             _ => None,
         };
         if let Some(message) = misuse {
-            out.error(step, path, "wrong-accessor", message).only_if(!identifier.guarded);
+            out.error(step, path, "wrong-accessor", message);
         }
         let Some(reference) = reference else { continue };
         match subject.step(reference.name) {

@@ -19,6 +19,15 @@ pub fn cases() -> Vec<Value> {
     let is_true = json!({"type": "boolean", "operation": "true", "singleValue": true});
     vec![
         chain([set("Placeholder", "Dear {{name}}, you owe $5.50 {for now}")]),
+        chain([set(
+            "Page",
+            "<script>$(() => { $('#a').hide() }); f(`${json.a}`)</script> {{ Math.round(price) }}",
+        )]),
+        chain([node(
+            "Own format",
+            "dateTime",
+            json!({"operation": "formatDate", "date": "={{ $now }}", "format": "=yyyy_MM"}),
+        )]),
         chain([set("Fallback", "={{ $json.name ?? $json.body.name }}")]),
         chain([set("Own method", "={{ ({twice: n => n * 2}).twice(2) }}")]),
         chain([node("Query", "postgres", query)]),

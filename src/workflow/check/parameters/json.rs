@@ -10,6 +10,13 @@ use serde_json::Value;
 impl Walk<'_> {
     pub(super) fn json(&mut self, property: &Property, value: &Value, path: &Path<'_>) {
         let Some(written) = value.as_str().filter(|_| *value != property.default) else { return };
+        let kind = self.step.kind();
+        let is_strict = kind.starts_with("httpRequest") || kind == "respondToWebhook";
+        // These hold placeholders or a query language, whatever the editor calls them.
+        if kind == "toolHttpRequest" || !is_strict && property.name.to_lowercase().contains("query")
+        {
+            return;
+        }
         let parts = script::split(written);
         let (text, holes) = with_holes_filled(written, &parts);
         let Err(error) = serde_json::from_str::<IgnoredAny>(&text) else {
@@ -31,14 +38,12 @@ impl Walk<'_> {
         if text.trim().is_empty() || is_open_ended || holes.iter().any(is_by_hole) {
             return;
         }
-        // These also read a JavaScript object, with single quotes or bare keys.
-        let is_lenient =
-            property.validate_type.is_some() || !self.step.kind().starts_with("httpRequest");
+        // Many nodes also read a JavaScript object, with single quotes or bare keys.
         let reads_as_object =
             text.trim_start().starts_with(['{', '[']) && script::expression(&text).is_ok();
         let near = excerpt(&text[text.floor_char_boundary(at.saturating_sub(20))..]);
         let message = format!("{} is not valid JSON: {error}, near `{near}`", property.name);
-        self.error(path, "invalid-json-value", message).only_if(!(is_lenient && reads_as_object));
+        self.error(path, "invalid-json-value", message).only_if(is_strict || !reads_as_object);
     }
 }
 

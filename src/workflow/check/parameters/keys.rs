@@ -25,15 +25,15 @@ impl Walk<'_> {
     pub(super) fn stray_key(&mut self, value: &Value, path: &Path<'_>, known: &[&str]) {
         let key = path.name();
         let is_slip = spelling::meant(key, known.iter().copied()).is_some();
-        if is_blank(value) && !is_slip {
+        let is_comment = key.starts_with(['_', '/']) || matches!(key, "comment" | "notes");
+        if (is_blank(value) || is_comment) && !is_slip {
             return;
         }
         let message =
             format!("{} has no parameter {key:?} here, and ignores it", self.step.label());
-        // n8n has dropped a few switches from old versions, which old workflows still carry.
-        let is_old =
-            self.step.node_type.is_some_and(|it| self.step.node.version() + 1.0 <= it.latest().0);
-        let is_leftover = is_old && value.is_boolean() && !is_slip;
+        // What n8n has dropped are switches, and settings that it moved into the credential.
+        let is_leftover =
+            self.is_antique() && !is_slip && (value.is_boolean() || self.is_in_credential(key));
         self.error(path, "unknown-parameter", message)
             .only_if(!is_leftover)
             .key_choices(key, known.iter().copied());
@@ -77,7 +77,25 @@ impl Walk<'_> {
             Some(needs) => format!("{key:?} is ignored unless {}", needs.join(" and ")),
             None => format!("{key:?} belongs to another version; {} ignores it", self.step.label()),
         };
-        self.error(path, "hidden-parameter", message);
+        // Optional extras come and go as n8n changes, and the node works without them.
+        let is_leftover = level.is_optional || self.is_antique();
+        self.error(path, "hidden-parameter", message).only_if(!is_leftover);
+    }
+
+    fn is_in_credential(&self, key: &str) -> bool {
+        let slots = self.step.values.iter().flat_map(|values| &values.definition().credentials);
+        let mut types = slots.filter_map(|slot| self.catalog.credential(&slot.name));
+        types.any(|credential| credential.properties.iter().any(|property| property.name == key))
+    }
+
+    /// Whether this is a service's node that was saved before nodes had ids. n8n has since changed
+    /// such nodes without a new version, so what they carry may once have been right.
+    fn is_antique(&self) -> bool {
+        let node = self.step.node;
+        node.version() == 1.0
+            && !node.rest.contains_key("id")
+            && node.rest.contains_key("credentials")
+            && self.step.kind() != "httpRequest"
     }
 }
 

@@ -27,6 +27,10 @@ impl Walk<'_> {
             }
             // Braces without `=` have their own error.
             _ if value.as_str().is_some_and(|text| text.contains("{{")) => {}
+            // Switching a field to an expression is how the editor lets people go beyond its choices.
+            Kind::Options | Kind::MultiOptions
+                if value.as_str().is_some_and(|text| text.starts_with('='))
+                    && !property.no_expression => {}
             Kind::String | Kind::Color => self.text(property, value, path),
             Kind::Number => self.number(property, value, path),
             Kind::Boolean if !value.is_boolean() && literal(value) != Some("") => {
@@ -132,8 +136,11 @@ impl Walk<'_> {
         let meant = (shown.iter().zip(&texts))
             .find(|(choice, text)| restyled == Some(text) || choice.name == written);
         let message = format!("{:?} is not a choice for {}", excerpt(&written), property.name);
+        // Services have more AI models than n8n lists, and it passes any name on.
+        let is_model =
+            property.name.starts_with("model") && written.contains(|it: char| it.is_ascii_digit());
         self.error(path, "invalid-option", message)
-            .only_if(!written.is_empty())
+            .only_if(!written.is_empty() && !is_model)
             .choices(&written, texts.iter().copied())
             .repair(meant.map(|(choice, _)| choice.value.clone()));
     }
