@@ -21,7 +21,7 @@ pub(super) mod timezone;
 pub use create::PROGRESS_FRAMES;
 
 use super::find::{self, Found};
-use super::intent::{Intent, Target, Verb};
+use super::intent::{Certainty, Intent, Target, Verb};
 use super::outcome::{Asking, Outcome};
 use super::phrase::{Phrase, bold, phrase};
 use super::turn::Turn;
@@ -67,7 +67,8 @@ async fn manage(turn: &mut Turn<'_>, verb: Verb, target: &Target) -> Acted {
     if let Some(outcome) = needless(verb, &record) {
         return Ok(outcome);
     }
-    if certainty < verb.needs(turn.trusts_routing().await) {
+    let is_trusted = certainty == Certainty::Inferred && turn.trusts_routing().await;
+    if certainty < verb.needs(is_trusted) {
         return Ok(confirmation(verb, &record));
     }
     if verb.changes_something() {

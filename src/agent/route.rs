@@ -23,6 +23,9 @@ use classify::{Action, Verdict};
 /// Far more than a request needs, and the most that a slash command can carry.
 pub const MAX_TEXT_CHARS: usize = 6000;
 
+/// It takes about this many to say what starts a workflow and what it does.
+const FEWEST_WORDS: usize = 8;
+
 pub async fn route(turn: &mut Turn<'_>) -> Result<Intent, Failure> {
     let too_long = |text: &str| text.chars().count() > MAX_TEXT_CHARS;
     Ok(match &turn.message.content {
@@ -107,7 +110,7 @@ fn is_first_request(context: &Context, text: &str) -> bool {
     context.draft.is_none()
         && context.workflows.is_empty()
         && OPENINGS.contains(&opening.as_str())
-        && text.split_whitespace().count() >= 6
+        && text.split_whitespace().count() >= FEWEST_WORDS
         && !text.ends_with('?')
         && language::is_plainly_english(text)
 }
@@ -118,12 +121,40 @@ async fn inferred(
     context: &Context,
     text: &str,
 ) -> Result<(Intent, Option<Language>), LlmError> {
-    let verdict = classify::classify(model, budget, context, text).await?;
-    let intent = match reading(context, text, &verdict) {
+    let is_small = model.role_is_small(Role::Small).await;
+    let presumed = presumed(context, text).filter(|_| is_small);
+    if let Some(intent) = &presumed
+        && (context.asks() == Some(Asking::Text) || language::is_plainly_english(text))
+    {
+        return Ok((intent.clone(), None));
+    }
+    let mut verdict = classify::classify(model, budget, context, text).await?;
+    let is_short = text.split_whitespace().count() < FEWEST_WORDS && text.len() < 8 * FEWEST_WORDS;
+    if is_small && is_short && context.draft.is_some() && verdict.action == Action::Create {
+        // A wrong change shows in the preview, but a wrong new request would cost the draft.
+        verdict.action = Action::Change;
+    }
+    let intent = match presumed.or_else(|| reading(context, text, &verdict)) {
         Some(intent) => intent,
+        None if is_small => Intent::Unclear,
         None => consent(model, budget, context, text).await?,
     };
     Ok((intent, Language::of(text, Language::parse(&verdict.language))))
+}
+
+/// What beats a small model's guess: after a question comes its answer, and a long message with no
+/// draft is a request. Either leads to a preview at most.
+fn presumed(context: &Context, text: &str) -> Option<Intent> {
+    let asked = context.conversation.asked.as_ref();
+    let enough = if context.workflows.is_empty() { FEWEST_WORDS } else { 2 * FEWEST_WORDS };
+    match asked.filter(|asked| asked.kind == Asking::Text).and_then(|asked| asked.first()) {
+        _ if text.ends_with(['?', '？']) => None,
+        Some(awaited) => Some(awaited.completed(text)),
+        None if context.draft.is_none() && text.split_whitespace().count() >= enough => {
+            Some(create(text))
+        }
+        None => None,
+    }
 }
 
 /// What a verdict means here. `None` if it claims that the user agreed.
@@ -147,7 +178,7 @@ fn reading(context: &Context, text: &str, verdict: &Verdict) -> Option<Intent> {
     };
     let change = || Intent::Change { revision: None, request: text.to_owned() };
     Some(match (verdict.action, asked.map(|asked| (asked.kind, asked.first()))) {
-        (Action::Answer | Action::Confirm, Some((Asking::Text, Some(intent)))) => {
+        (Action::Answer | Action::Confirm | Action::Other, Some((Asking::Text, Some(intent)))) => {
             intent.completed(text)
         }
         (
@@ -199,7 +230,6 @@ async fn consent(
         return Ok(Intent::Unclear);
     };
     let agreed = answer::could_be_consent(text)
-        && !model.role_is_small(Role::Small).await
         && classify::agrees(model, budget, &asked.question, &context.scrub(text)).await?;
     Ok(if agreed { yes(context) } else { Intent::Unclear })
 }

@@ -100,13 +100,14 @@ pub fn describe(workflow: &Workflow, catalog: &Catalog, now: DateTime<Utc>) -> D
     order.iter().enumerate().for_each(|(number, &at)| numbers[at] = Some(number));
 
     let place = |number: usize, at: usize| {
-        let origins: Vec<_> = graph
+        let mut origins: Vec<_> = graph
             .inputs(at)
             .filter_map(|wire| {
                 let from = (&workflow.nodes[wire.from], resolved[wire.from].as_ref());
                 Some((numbers[wire.from]?, branch(from.0, from.1, wire.output)))
             })
             .collect();
+        origins.sort_by_key(|(number, _)| *number);
         let served = graph.outgoing(at).iter().find(|wire| wire.kind != MAIN);
         match (origins.as_slice(), served.and_then(|wire| numbers[wire.to])) {
             ([], Some(served)) => Place::Serves(served),
@@ -212,7 +213,12 @@ fn job(
                 service: resolved.definition().display_name.clone(),
                 action: chosen.map(|choice| choice.action.as_ref().unwrap_or(&choice.name).clone()),
             };
-            (job, if chosen.is_some() { &["resource", "operation"] } else { &[] })
+            match chosen {
+                Some(_) => (job, &["resource", "operation"]),
+                // The path lets anyone in, so it is told in private, after the deploy.
+                None if node.short_type() == "formTrigger" => (job, &["path"]),
+                None => (job, &[]),
+            }
         }
     }
 }
@@ -253,4 +259,57 @@ fn credentials<'a>(
     names.sort();
     names.dedup();
     names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workflow::compile::compile;
+    use serde_json::json;
+
+    fn described(steps: serde_json::Value) -> Description {
+        let plan = serde_json::from_value(json!({ "name": "Test", "steps": steps })).unwrap();
+        let compiled = compile(plan, Catalog::builtin());
+        assert!(!compiled.diagnostics.iter().any(|it| it.is_error()), "{:?}", compiled.diagnostics);
+        describe(&compiled.workflow, Catalog::builtin(), "2027-01-01T12:00:00Z".parse().unwrap())
+    }
+
+    #[test]
+    fn each_step_says_on_which_branch_it_runs() {
+        let description = described(json!([
+            { "op": "webhook", "args": { "method": "POST" } },
+            { "name": "Big", "op": "if", "args": { "when": "total > 100" } },
+            { "name": "Call", "op": "http", "args": { "url": "https://example.com/{{id}}" } },
+            { "op": "noOp", "after": "Call.error" },
+            { "op": "noOp", "after": "Big.false" },
+        ]));
+        let after = |step, branch| Place::After(vec![(step, Some(branch))]);
+        let places: Vec<_> = description.steps.iter().map(|step| &step.place).collect();
+        let expected = [after(1, Branch::Yes), after(2, Branch::Failure), after(1, Branch::No)];
+        assert_eq!(places[2..], expected.each_ref());
+        let job = &description.steps[2].job;
+        assert!(
+            matches!(job, Job::Request { url, .. } if url == "https://example.com/‹id›"),
+            "{job:?}"
+        );
+    }
+
+    #[test]
+    fn runs_are_given_only_where_the_zone_is_known_or_does_not_matter() {
+        let runs =
+            |args| match described(json!([{ "op": "schedule", "args": args }, { "op": "noOp" }]))
+                .steps
+                .remove(0)
+                .job
+            {
+                Job::Schedule { runs, .. } => {
+                    runs.iter().map(DateTime::to_rfc3339).collect::<Vec<_>>()
+                }
+                other => panic!("{other:?}"),
+            };
+        assert!(runs(json!({ "at": "09:00" })).is_empty());
+        assert_eq!(runs(json!({ "every": "20 minutes" })).len(), 3);
+        let in_tokyo = runs(json!({ "at": "09:00", "timezone": "Asia/Tokyo" }));
+        assert_eq!(in_tokyo[0], "2027-01-02T09:00:00+09:00");
+    }
 }

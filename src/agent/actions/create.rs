@@ -75,11 +75,18 @@ async fn compose(turn: &mut Turn<'_>, mut draft: Draft, text: String) -> Acted {
         let outcome = Outcome::saying(phrase!("n8n cannot do that: {why}", why = why));
         return Ok(with_earlier_draft(turn, outcome));
     }
-    let asked_before = questions.len();
+    let wants_more = !questions.is_empty()
+        || composition.diagnostics.iter().any(|found| found.code == "repeated-question");
     questions.retain(|question| !draft.answered.iter().any(|(asked, _)| asked == question));
-    if questions.is_empty() && asked_before > 0 {
-        let useless = phrase!("I could not use that answer. Give me the exact value, or /cancel.");
-        return Ok(ask_for_text(useless, None));
+    if wants_more
+        && questions.is_empty()
+        && let Some((asked, _)) = draft.answered.last()
+    {
+        draft.open = Some(Open::Questions { request: text, questions: vec![asked.clone()] });
+        turn.context.draft = Some(draft.revised());
+        let lacking =
+            phrase!("That is not enough yet. Give me the rest, or the exact value, or /cancel.");
+        return Ok(ask_for_text(lacking, None));
     }
     if !questions.is_empty() {
         draft.open = Some(Open::Questions { request: text, questions });

@@ -5,16 +5,21 @@ use crate::agent::outcome::Outcome;
 use crate::agent::phrase::{bold, phrase};
 use crate::agent::preview;
 use crate::agent::turn::Turn;
+use crate::draft::Draft;
 use crate::message::File;
 use crate::store::WorkflowRecord;
-use crate::workflow::Workflow;
+use crate::workflow::{Workflow, check};
 use serde_json::json;
 
 pub fn draft(turn: &mut Turn<'_>) -> Outcome {
-    match turn.context.draft.as_ref().and_then(|draft| draft.workflow.as_ref()) {
-        Some(workflow) => file(workflow),
-        None => preview::present(turn),
+    let Some(draft @ Draft { workflow: Some(workflow), .. }) = &turn.context.draft else {
+        return preview::present(turn);
+    };
+    if draft.open.is_some() || draft.has_errors() {
+        return file(workflow);
     }
+    let publish = check::can_publish(workflow, turn.services.catalog());
+    preview::ask_to_deploy(file(workflow), draft, publish)
 }
 
 pub async fn deployed(turn: &Turn<'_>, record: &WorkflowRecord) -> Acted {

@@ -25,7 +25,8 @@ pub async fn run(turn: &mut Turn<'_>, attachment: &Attachment) -> Acted {
         Ok(workflow) => workflow,
         Err(error) => {
             let cause = redact::excerpt(&error.to_string());
-            let unreadable = phrase!("That is not an n8n workflow file: {cause}", cause = cause);
+            let unreadable =
+                phrase!("I cannot read that as an n8n workflow: {cause}", cause = cause);
             return Ok(Outcome::saying(unreadable));
         }
     };

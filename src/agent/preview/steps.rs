@@ -71,6 +71,10 @@ fn place(place: &Place) -> Option<Fact> {
     };
     Some(match place {
         Place::Next => return None,
+        Place::After(origins) if origins.len() > 1 && origins.iter().all(|it| it.1.is_none()) => {
+            let numbers = joined(origins.iter().map(|(index, _)| index + 1), ", ");
+            phrase!("after steps {steps}", steps = numbers).into()
+        }
         Place::After(origins) => joined(origins.iter().map(origin), "; "),
         Place::Serves(index) => phrase!("used by step {step}", step = index + 1).into(),
         Place::Unconnected => phrase!("not connected").into(),
@@ -166,7 +170,7 @@ fn detail(outcome: &mut Outcome, detail: &Detail) {
             // In a block, a value's lines cannot pass for lines of the preview.
             if value.contains('\n') {
                 outcome.indented(phrase!("{label}:", label = label));
-                outcome.code("", value);
+                outcome.code("", value.trim());
             } else {
                 outcome.indented(phrase!("{label}: {value}", label = label, value = code(value)));
             }

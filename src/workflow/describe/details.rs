@@ -103,7 +103,7 @@ impl Collector<'_> {
         }
         let label = Label::Known(match property.display_name.as_str() {
             "" => property.name.clone(),
-            name => name.to_owned(),
+            name => name.trim_end_matches(" Name or ID").to_owned(),
         });
         match (property.kind, value) {
             (Kind::Notice, _) => {}
@@ -158,8 +158,12 @@ impl Collector<'_> {
             let conditions = vec![Condition { left, operation, right: shown("value2") }];
             return self.details.push(Detail::Conditions { branch: None, any: false, conditions });
         }
-        match (shown("name"), shown("value")) {
-            (Some(name), Some(value)) if fields.iter().filter(|it| it.given).count() <= 2 => {
+        let mut others =
+            fields.iter().filter(|it| it.given && !["name", "type"].contains(&&*it.property.name));
+        let value = others.next().filter(|it| it.property.name.to_lowercase().ends_with("value"));
+        match (shown("name"), value, others.next()) {
+            (Some(name), Some(value), None) => {
+                let value = self.reader.value(value.value);
                 let label = Label::Known(heading.to_owned());
                 self.details.push(Detail::Value { label, value: format!("{name} = {value}") });
             }

@@ -1,13 +1,14 @@
 //! Nothing is deployed or deleted that was not meant, whatever the model says.
 
-use super::bot::{Bot, MEMBERS, new_greeting};
+use super::bot::{Bot, MEMBERS, greeter, new_greeting};
 use crate::support::{Sandbox, completion};
 use flowright::message::Content;
 use flowright::store::State;
 use serde_json::json;
 
 fn small_model(sandbox: Sandbox) -> Sandbox {
-    sandbox.with("OPENAI_MODEL", "tiny-1b").with("FLOWRIGHT_MODEL_PLANNING", "direct")
+    let settings = "[access]\nusers = ['telegram:2']\n[model]\nplanning = 'direct'";
+    sandbox.with("OPENAI_MODEL", "tiny-1b").with_settings_file(settings)
 }
 
 #[tokio::test]
@@ -47,6 +48,17 @@ async fn a_small_model_is_never_taken_at_its_word() {
     assert_eq!(user.state_of(&saved).await, Some(State::Off));
     assert_eq!(user.workflows().await.len(), 1);
     user.say("/show").await.has("Draft: Pending");
+}
+
+#[tokio::test]
+async fn a_small_model_is_not_asked_what_is_plain_and_cannot_lose_the_draft() {
+    let bot = Bot::with(small_model).await;
+    let user = bot.member();
+    bot.model.say(json!({ "ask": ["Which greeting?"] })).say(greeter("Plain"));
+    user.say("I need an address that greets the people who call it").await.has("Which greeting?");
+    user.say("hello").await.has("Draft: Plain");
+    bot.routes("create", 0, "").say(new_greeting("Bye"));
+    user.say("say Bye instead").await.has("Draft: Plain").has("Bye");
 }
 
 #[tokio::test]

@@ -77,7 +77,7 @@ async fn a_question_is_not_asked_twice() {
         bot.model.say(json!({ "ask": ["Which greeting?"] }));
     }
     user.say("/new Greet people").await.has("Which greeting?");
-    user.say("/change whichever").await.lacks("Which greeting?");
+    user.say("/change whichever").await.has("not enough yet").lacks("Which greeting?");
 }
 
 #[tokio::test]
@@ -147,7 +147,7 @@ async fn a_file_becomes_the_draft_and_its_secrets_stay_out_of_sight() {
           "parameters": { "jsCode": format!("return [{{ token: '{secret}' }}];") } },
     ], "connections": { "Start": { "main": [[{ "node": "Work", "type": "main", "index": 0 }]] } } });
 
-    user.upload("not json").await.has("not an n8n workflow file");
+    user.upload("not json").await.has("cannot read that as an n8n workflow");
     user.upload(format!("\u{feff}{file}"))
         .await
         .has("Draft: flow")

@@ -14,7 +14,7 @@ async fn chat(sandbox: &Sandbox, lines: &str) -> Seen {
 async fn a_script_deploys_with_yes_a_command_or_a_number() {
     let model = scripted_model().await;
     let sandbox = Sandbox::new().with_n8n().with_model(&model);
-    for consent in ["yes", "/deploy", "/activate", "1"] {
+    for consent in ["yes", "/deploy", "/activate", "1", "/json\nyes"] {
         model.say(greeter("Piped"));
         let done =
             chat(&sandbox, &format!("\u{feff}/new Greet callers\r\n\r\n{consent}\r\n")).await;
@@ -36,5 +36,5 @@ async fn a_draft_outlives_the_process_until_it_is_reset() {
 #[tokio::test]
 async fn a_missing_model_or_file_is_named() {
     let seen = chat(&Sandbox::new(), "hello\n/import absent.json\n/quit\n/help\n").await;
-    seen.has("OPENAI_API_KEY").has("absent.json: No such file").lacks("Commands");
+    seen.has("OPENAI_API_KEY").has("absent.json: No such file").lacks("/deploy");
 }
