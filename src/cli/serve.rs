@@ -1,5 +1,13 @@
-//! `flowright serve`.
+//! `flowright serve`: every configured platform over one agent runtime, and an HTTP server.
 
+mod daemon;
+
+use crate::adapters::delivery;
+use crate::agent::{Agent, Runtime};
+use crate::app;
+use crate::config::Settings;
+use crate::services::Services;
+use daemon::Daemon;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -7,7 +15,68 @@ use std::process::ExitCode;
 pub struct Args {}
 
 impl Args {
-    pub fn run(self, _config: Option<&Path>) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("this command is not built yet")
+    pub fn run(self, config: Option<&Path>) -> anyhow::Result<ExitCode> {
+        let settings = Settings::load(config)?;
+        anyhow::ensure!(
+            settings.discord.token.is_some() || settings.telegram.token.is_some(),
+            "no platform is configured: set DISCORD_TOKEN or TELEGRAM_BOT_TOKEN, or try `flowright chat`"
+        );
+        app::run_logging("info", serve(settings))
     }
+}
+
+async fn serve(mut settings: Settings) -> anyhow::Result<ExitCode> {
+    let mut daemon = Daemon::listen(settings.listen).await?;
+    settings.listen = daemon.address()?;
+    let services = app::start(settings).await?;
+    // A missing setting should stop the start, not the first user.
+    services.n8n()?;
+    services.model()?;
+    if services.settings.access.admins.is_empty() {
+        tracing::warn!("there is no admin: write to the bot, and put the id that it tells you in FLOWRIGHT_ADMINS");
+    }
+    let runtime = Runtime::new(Agent::new(services.clone()));
+
+    daemon.route(delivery::routes(services.store.clone(), runtime.clone()));
+    add_discord(&mut daemon, &services, &runtime)?;
+    add_telegram(&mut daemon, &services, &runtime)?;
+    daemon.background(app::upkeep(services));
+    daemon.run(runtime.shutdown()).await?;
+    Ok(ExitCode::SUCCESS)
+}
+
+#[cfg(feature = "discord")]
+fn add_discord(daemon: &mut Daemon, services: &Services, runtime: &Runtime) -> anyhow::Result<()> {
+    let settings = services.settings.discord.clone();
+    let Some(token) = settings.token else { return Ok(()) };
+    let discord = crate::adapters::discord::Discord {
+        token,
+        api_url: settings.api_url,
+        runtime: runtime.clone(),
+        catalog: services.catalog().clone(),
+    };
+    daemon.front_end("discord", |reporter| discord.run(reporter));
+    Ok(())
+}
+
+#[cfg(feature = "telegram")]
+fn add_telegram(daemon: &mut Daemon, services: &Services, runtime: &Runtime) -> anyhow::Result<()> {
+    use crate::adapters::telegram::Telegram;
+    let Some(token) = &services.settings.telegram.token else { return Ok(()) };
+    let telegram = Telegram::new(token, &services.settings, runtime.clone(), services.catalog().clone())?;
+    daemon.route(telegram.routes());
+    daemon.front_end("telegram", |reporter| telegram.run(reporter));
+    Ok(())
+}
+
+#[cfg(not(feature = "discord"))]
+fn add_discord(_: &mut Daemon, services: &Services, _: &Runtime) -> anyhow::Result<()> {
+    anyhow::ensure!(services.settings.discord.token.is_none(), "this build lacks the feature `discord`");
+    Ok(())
+}
+
+#[cfg(not(feature = "telegram"))]
+fn add_telegram(_: &mut Daemon, services: &Services, _: &Runtime) -> anyhow::Result<()> {
+    anyhow::ensure!(services.settings.telegram.token.is_none(), "this build lacks the feature `telegram`");
+    Ok(())
 }

@@ -7,6 +7,7 @@ mod composing;
 mod conversation;
 mod platforms;
 mod services;
+mod stand_ins;
 mod support;
 mod teams;
 mod trial;

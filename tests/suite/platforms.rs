@@ -1,3 +1,35 @@
-//! Discord, Telegram and the daemon around them.
+//! The real daemon and its real Discord and Telegram clients, between stand-ins for the platforms
+//! and a real n8n.
+#![cfg(all(feature = "discord", feature = "telegram"))]
 
+/// Makes a test for each platform from `async fn name(platform: &dyn StandIn)`.
+macro_rules! on_both_platforms {
+    ($($name:ident),+ $(,)?) => {$(
+        mod $name {
+            use crate::stand_ins::{Discord, StandIn, Telegram};
+
+            #[tokio::test]
+            async fn discord() {
+                let platform = Discord::start().await;
+                super::$name(&platform).await;
+                platform.assert_well_behaved();
+            }
+
+            #[tokio::test]
+            async fn telegram() {
+                let platform = Telegram::start().await;
+                super::$name(&platform).await;
+                platform.assert_well_behaved();
+            }
+        }
+    )+};
+}
+
+mod actions;
+mod bad_input;
+pub mod bot;
+mod daemon;
 mod diagram;
+mod discord;
+mod reminders;
+mod telegram;
