@@ -31,7 +31,7 @@ impl Bot {
     /// `variables` override the usual ones.
     pub async fn launch(platforms: &[&dyn StandIn], variables: &[(&str, &str)]) -> Self {
         let model = ScriptedModel::with_standing_answers(|request| {
-            let wants_keywords = request["messages"][0]["content"].as_str()?.contains(r#""keywords""#);
+            let wants_keywords = request["messages"][0]["content"].as_str()?.contains("kinds of action");
             wants_keywords.then(|| json!({ "keywords": [] }).to_string())
         })
         .await;
