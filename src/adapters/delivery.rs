@@ -47,12 +47,15 @@ async fn deliver(
 ) -> Result<(StatusCode, Json<Value>), Refusal> {
     let target = store.delivery_target(&token).await?.ok_or(Refusal::Unknown)?;
     let text = text_in(&body).ok_or(Refusal::NoText)?;
-    if store.count(&format!("deliveries:{}", target.workflow_id), 1, WINDOW).await? > MAX_PER_WINDOW {
+    if store.count(&format!("deliveries:{}", target.workflow_id), 1, WINDOW).await? > MAX_PER_WINDOW
+    {
         return Err(Refusal::TooMany);
     }
     match runtime.notify(Recipient::Chat(target.chat), Text::plain(&text).into()).await? {
         Pushed::Full => Err(Refusal::Backlog),
-        Pushed::Added | Pushed::Duplicate => Ok((StatusCode::ACCEPTED, Json(json!({ "ok": true })))),
+        Pushed::Added | Pushed::Duplicate => {
+            Ok((StatusCode::ACCEPTED, Json(json!({ "ok": true }))))
+        }
     }
 }
 

@@ -11,12 +11,12 @@ mod translate;
 use super::health::Reporter;
 use crate::agent::Runtime;
 use crate::catalog::Catalog;
+use crate::config::{BaseUrl, Secret};
 use crate::message::{ChannelError, Platform};
 use receive::Receiver;
-use crate::config::{BaseUrl, Secret};
 use serenity::all::{
-    Client, ClientBuilder, EventHandler, GatewayError, GatewayIntents, Http, HttpBuilder, HttpError, Permissions,
-    StatusCode, UserId,
+    Client, ClientBuilder, EventHandler, GatewayError, GatewayIntents, Http, HttpBuilder,
+    HttpError, Permissions, StatusCode, UserId,
 };
 use std::sync::Arc;
 use std::time::Duration;
@@ -43,7 +43,9 @@ pub struct Discord {
 
 #[derive(Debug, thiserror::Error)]
 pub enum DiscordError {
-    #[error("Discord does not know this bot token: reset it in the developer portal and set DISCORD_TOKEN")]
+    #[error(
+        "Discord does not know this bot token: reset it in the developer portal and set DISCORD_TOKEN"
+    )]
     BadToken,
     #[error("{0}")]
     Other(String),
@@ -151,13 +153,18 @@ fn cause(error: &serenity::Error) -> String {
     const MISSING_PERMISSIONS: isize = 50013;
     const CANNOT_READ_HISTORY: isize = 160002;
     match error {
-        serenity::Error::Http(HttpError::UnsuccessfulRequest(response)) => match response.error.code {
-            MISSING_ACCESS | MISSING_PERMISSIONS | CANNOT_READ_HISTORY => {
-                format!("{error}; in that channel the bot needs: {}", PERMISSIONS.get_permission_names().join(", "))
+        serenity::Error::Http(HttpError::UnsuccessfulRequest(response)) => {
+            match response.error.code {
+                MISSING_ACCESS | MISSING_PERMISSIONS | CANNOT_READ_HISTORY => {
+                    format!(
+                        "{error}; in that channel the bot needs: {}",
+                        PERMISSIONS.get_permission_names().join(", ")
+                    )
+                }
+                -1 => format!("Discord answered {}", response.status_code),
+                _ => error.to_string(),
             }
-            -1 => format!("Discord answered {}", response.status_code),
-            _ => error.to_string(),
-        },
+        }
         _ => crate::http::root_cause(error),
     }
 }

@@ -29,7 +29,10 @@ impl Outgoing {
         let mut files = reply.files.clone();
         if messages.len() > MAX_MESSAGES {
             messages.truncate(1);
-            files.push(File { name: "whole-message.txt".to_owned(), content: reply.text.to_string() });
+            files.push(File {
+                name: "whole-message.txt".to_owned(),
+                content: reply.text.to_string(),
+            });
         }
         Self { messages, files, diagram: draw(reply, catalog).await }
     }
@@ -38,7 +41,8 @@ impl Outgoing {
 /// A reply is worth sending without its picture.
 async fn draw(reply: &Reply, catalog: &Catalog) -> Option<Diagram> {
     let (workflow, catalog) = (reply.diagram.clone()?, catalog.clone());
-    let drawn = tokio::task::spawn_blocking(move || diagram::draw(&workflow, &catalog)).await.ok()?;
+    let drawn =
+        tokio::task::spawn_blocking(move || diagram::draw(&workflow, &catalog)).await.ok()?;
     drawn.inspect_err(|error| tracing::info!(%error, "replying without a diagram")).ok()
 }
 
@@ -65,7 +69,8 @@ fn split<M: Markup>(text: &Text) -> Vec<String> {
                 }
             }
             Block::Code { language, code } => {
-                let language: String = language.chars().filter(char::is_ascii_alphanumeric).take(20).collect();
+                let language: String =
+                    language.chars().filter(char::is_ascii_alphanumeric).take(20).collect();
                 for piece in cut::<M>(code, '\n', |code| M::code_block(&language, code)) {
                     add("\n", &piece);
                 }
@@ -74,7 +79,8 @@ fn split<M: Markup>(text: &Text) -> Vec<String> {
     }
     // Both platforms refuse a message that shows nothing.
     let shown = messages.iter().map(|message| message.trim_matches('\n'));
-    let shown: Vec<_> = shown.filter(|message| !message.trim().is_empty()).map(str::to_owned).collect();
+    let shown: Vec<_> =
+        shown.filter(|message| !message.trim().is_empty()).map(str::to_owned).collect();
     if shown.is_empty() { vec!["…".to_owned()] } else { shown }
 }
 
@@ -86,7 +92,11 @@ fn lines(spans: &[Span]) -> Vec<Vec<Span>> {
             if at > 0 {
                 lines.push(Vec::new());
             }
-            let span = if text.trim().is_empty() { Span::Plain(text.to_owned()) } else { with_text(span, text) };
+            let span = if text.trim().is_empty() {
+                Span::Plain(text.to_owned())
+            } else {
+                with_text(span, text)
+            };
             let last = lines.len() - 1;
             match (lines[last].last_mut(), span) {
                 // Markup could otherwise be put together from two harmless halves.
@@ -142,7 +152,10 @@ fn cut<M: Markup>(mut text: &str, boundary: char, write: impl Fn(&str) -> String
 
 fn text_of(span: &Span) -> &str {
     match span {
-        Span::Plain(text) | Span::Bold(text) | Span::Code(text) | Span::Link { label: text, .. } => text,
+        Span::Plain(text)
+        | Span::Bold(text)
+        | Span::Code(text)
+        | Span::Link { label: text, .. } => text,
     }
 }
 
@@ -212,7 +225,10 @@ mod tests {
     fn block() -> impl Strategy<Value = Block> {
         let text = || "[ab é😀\n]{0,70}";
         let span = prop_oneof![text().prop_map(Span::Plain), text().prop_map(Span::Bold)];
-        prop_oneof![prop::collection::vec(span, 0..5).prop_map(Block::Line), text().prop_map(|it| code(&it))]
+        prop_oneof![
+            prop::collection::vec(span, 0..5).prop_map(Block::Line),
+            text().prop_map(|it| code(&it))
+        ]
     }
 
     proptest! {

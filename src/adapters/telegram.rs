@@ -26,7 +26,9 @@ pub struct Telegram {
 
 #[derive(Debug, thiserror::Error)]
 pub enum TelegramError {
-    #[error("Telegram does not know this bot token: get a new one from @BotFather and set TELEGRAM_BOT_TOKEN")]
+    #[error(
+        "Telegram does not know this bot token: get a new one from @BotFather and set TELEGRAM_BOT_TOKEN"
+    )]
     BadToken,
     #[error("Telegram's webhook needs an address: {0}")]
     NoAddress(#[from] MissingSetting),
@@ -35,7 +37,12 @@ pub enum TelegramError {
 }
 
 impl Telegram {
-    pub fn new(token: &Secret, settings: &Settings, runtime: Runtime, catalog: Catalog) -> Result<Self, TelegramError> {
+    pub fn new(
+        token: &Secret,
+        settings: &Settings,
+        runtime: Runtime,
+        catalog: Catalog,
+    ) -> Result<Self, TelegramError> {
         let mut bot = Bot::new(token.expose());
         if let Some(url) = &settings.telegram.api_url {
             bot = bot.set_api_url(url.as_str().parse()?);
@@ -44,7 +51,11 @@ impl Telegram {
             TelegramMode::Polling => None,
             TelegramMode::Webhook => Some(Arc::new(Webhook::new(token, settings)?)),
         };
-        Ok(Self { receiver: Arc::new(Receiver { bot, runtime, me: OnceLock::new() }), webhook, catalog })
+        Ok(Self {
+            receiver: Arc::new(Receiver { bot, runtime, me: OnceLock::new() }),
+            webhook,
+            catalog,
+        })
     }
 
     pub fn routes(&self) -> Router {
@@ -96,13 +107,16 @@ async fn back_off(reporter: &mut Reporter, error: &RequestError) -> Result<(), T
 fn cause(error: &RequestError) -> String {
     match error {
         RequestError::Api(error) if error.to_string().contains("Conflict") => {
-            "another program receives this bot's messages; stop it, or give each its own bot".to_owned()
+            "another program receives this bot's messages; stop it, or give each its own bot"
+                .to_owned()
         }
         RequestError::Api(ApiError::Unknown(description)) => description.clone(),
         RequestError::Api(error) => error.to_string(),
         RequestError::Network(error) => crate::http::root_cause(error),
         // The answer itself is left out: it can hold people's messages.
-        RequestError::InvalidJson { source, .. } => format!("the answer is not the Bot API's: {source}"),
+        RequestError::InvalidJson { source, .. } => {
+            format!("the answer is not the Bot API's: {source}")
+        }
         other => other.to_string(),
     }
 }

@@ -33,7 +33,9 @@ async fn serve(mut settings: Settings) -> anyhow::Result<ExitCode> {
     services.n8n()?;
     services.model()?;
     if services.settings.access.admins.is_empty() {
-        tracing::warn!("there is no admin: write to the bot, and put the id that it tells you in FLOWRIGHT_ADMINS");
+        tracing::warn!(
+            "there is no admin: write to the bot, and put the id that it tells you in FLOWRIGHT_ADMINS"
+        );
     }
     let runtime = Runtime::new(Agent::new(services.clone()));
 
@@ -63,7 +65,8 @@ fn add_discord(daemon: &mut Daemon, services: &Services, runtime: &Runtime) -> a
 fn add_telegram(daemon: &mut Daemon, services: &Services, runtime: &Runtime) -> anyhow::Result<()> {
     use crate::adapters::telegram::Telegram;
     let Some(token) = &services.settings.telegram.token else { return Ok(()) };
-    let telegram = Telegram::new(token, &services.settings, runtime.clone(), services.catalog().clone())?;
+    let telegram =
+        Telegram::new(token, &services.settings, runtime.clone(), services.catalog().clone())?;
     daemon.route(telegram.routes());
     daemon.front_end("telegram", |reporter| telegram.run(reporter));
     Ok(())
@@ -71,12 +74,18 @@ fn add_telegram(daemon: &mut Daemon, services: &Services, runtime: &Runtime) -> 
 
 #[cfg(not(feature = "discord"))]
 fn add_discord(_: &mut Daemon, services: &Services, _: &Runtime) -> anyhow::Result<()> {
-    anyhow::ensure!(services.settings.discord.token.is_none(), "this build lacks the feature `discord`");
+    anyhow::ensure!(
+        services.settings.discord.token.is_none(),
+        "this build lacks the feature `discord`"
+    );
     Ok(())
 }
 
 #[cfg(not(feature = "telegram"))]
 fn add_telegram(_: &mut Daemon, services: &Services, _: &Runtime) -> anyhow::Result<()> {
-    anyhow::ensure!(services.settings.telegram.token.is_none(), "this build lacks the feature `telegram`");
+    anyhow::ensure!(
+        services.settings.telegram.token.is_none(),
+        "this build lacks the feature `telegram`"
+    );
     Ok(())
 }

@@ -76,7 +76,9 @@ pub trait StandIn: Send + Sync {
     }
 }
 
-async fn listen(routes: impl FnOnce(&str) -> axum::Router) -> (String, tokio_util::task::AbortOnDropHandle<()>) {
+async fn listen(
+    routes: impl FnOnce(&str) -> axum::Router,
+) -> (String, tokio_util::task::AbortOnDropHandle<()>) {
     use axum::serve::ListenerExt;
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());

@@ -2,8 +2,9 @@
 
 use crate::message::{Button, ButtonStyle, COMMANDS, Command};
 use serenity::all::{
-    self as discord, ActionRowComponent, ButtonKind, CommandOptionType, CreateActionRow, CreateButton,
-    CreateCommand, CreateCommandOption, CreateInputText, CreateModal, InputTextStyle, InteractionContext,
+    self as discord, ActionRowComponent, ButtonKind, CommandOptionType, CreateActionRow,
+    CreateButton, CreateCommand, CreateCommandOption, CreateInputText, CreateModal, InputTextStyle,
+    InteractionContext,
 };
 
 const BUTTONS_IN_A_ROW: usize = 5;
@@ -14,7 +15,8 @@ const ACTS: char = '!';
 
 pub fn commands() -> Vec<CreateCommand> {
     let command = |command: &Command| {
-        let option = |name| CreateCommandOption::new(CommandOptionType::String, name, command.description);
+        let option =
+            |name| CreateCommandOption::new(CommandOptionType::String, name, command.description);
         CreateCommand::new(command.name)
             .description(command.description)
             .contexts(vec![InteractionContext::Guild, InteractionContext::BotDm])
@@ -51,7 +53,9 @@ pub fn form(pressed_id: &str, message: &discord::Message) -> Option<CreateModal>
     let mut components = message.components.iter().flat_map(|row| &row.components);
     let label = components.find_map(|component| match component {
         ActionRowComponent::Button(button) => match &button.data {
-            ButtonKind::NonLink { custom_id, .. } if custom_id == pressed_id => button.label.as_ref(),
+            ButtonKind::NonLink { custom_id, .. } if custom_id == pressed_id => {
+                button.label.as_ref()
+            }
             _ => None,
         },
         _ => None,

@@ -8,8 +8,9 @@ use std::sync::LazyLock;
 const MAX_UNITS: usize = 2000;
 
 /// Discord makes a link of these, and would take our backslashes for part of the address.
-static ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"https?://[^\s<>]*[^\s<>.,:;!?"')\]]"#).expect("a valid pattern"));
+static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"https?://[^\s<>]*[^\s<>.,:;!?"')\]]"#).expect("a valid pattern")
+});
 
 pub struct Markdown;
 

@@ -4,12 +4,13 @@ use super::components;
 use crate::message::Button;
 use serenity::all::{
     CreateActionRow, CreateAllowedMentions, CreateAttachment, CreateInteractionResponseFollowup,
-    CreateMessage, EditAttachments, EditInteractionResponse, EditMessage, MessageFlags, MessageReference, Nonce,
+    CreateMessage, EditAttachments, EditInteractionResponse, EditMessage, MessageFlags,
+    MessageReference, Nonce,
 };
 
 #[derive(Clone)]
 pub struct Post {
-    content: String,
+    pub content: String,
     pub rows: Vec<CreateActionRow>,
     pub files: Vec<CreateAttachment>,
     pub diagram: Option<CreateAttachment>,

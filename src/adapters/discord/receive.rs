@@ -8,7 +8,8 @@ use crate::agent::Runtime;
 use crate::message::Message;
 use serenity::all::{
     self as discord, ChannelId, ConnectionStage, Context, CreateInteractionResponse,
-    CreateInteractionResponseMessage, EventHandler, Http, Interaction, ShardStageUpdateEvent, UserId,
+    CreateInteractionResponseMessage, EventHandler, Http, Interaction, ShardStageUpdateEvent,
+    UserId,
 };
 use std::collections::HashMap;
 use std::time::Duration;
@@ -36,8 +37,11 @@ impl Receiver {
             return parent;
         }
         let found = call(http.get_channel(channel)).await;
-        let found = found.inspect_err(|error| tracing::warn!(%channel, %error, "a channel could not be looked up"));
-        let parent = found.ok()?.guild().and_then(|it| translate::thread_parent(it.kind, it.parent_id));
+        let found = found.inspect_err(
+            |error| tracing::warn!(%channel, %error, "a channel could not be looked up"),
+        );
+        let parent =
+            found.ok()?.guild().and_then(|it| translate::thread_parent(it.kind, it.parent_id));
         let mut parents = self.parents.lock().await;
         if parents.len() >= MAX_REMEMBERED_CHANNELS {
             parents.clear();
@@ -73,17 +77,20 @@ impl EventHandler for Receiver {
 
     async fn interaction_create(&self, context: Context, interaction: Interaction) {
         let Some(mut message) = translate::interaction(&interaction) else { return };
-        let form = interaction.as_message_component().and_then(|it| components::form(&it.data.custom_id, &it.message));
+        let form = interaction
+            .as_message_component()
+            .and_then(|it| components::form(&it.data.custom_id, &it.message));
         let response = match (form, &interaction) {
             (Some(form), _) => CreateInteractionResponse::Modal(form),
-            (None, Interaction::Command(_)) => {
-                CreateInteractionResponse::Defer(CreateInteractionResponseMessage::new().ephemeral(message.ephemeral))
-            }
+            (None, Interaction::Command(_)) => CreateInteractionResponse::Defer(
+                CreateInteractionResponseMessage::new().ephemeral(message.ephemeral),
+            ),
             (None, _) => CreateInteractionResponse::Acknowledge,
         };
         // This comes before the inbox: it is due within three seconds, and before any answer.
         let (id, token) = (interaction.id(), interaction.token());
-        match call(context.http.create_interaction_response(id, token, &response, Vec::new())).await {
+        match call(context.http.create_interaction_response(id, token, &response, Vec::new())).await
+        {
             Ok(()) if matches!(response, CreateInteractionResponse::Modal(_)) => return,
             Ok(()) => {}
             Err(error) => {

@@ -5,12 +5,14 @@ use super::post::Post;
 use super::translate::Origin;
 use super::{CALL_TIMEOUT, DiscordError, call, components};
 use crate::adapters::incoming::read_file;
-use crate::http;
 use crate::adapters::outgoing::{Outgoing, first_message};
 use crate::catalog::Catalog;
+use crate::http;
 use crate::message::{Attachment, Channel, ChannelError, Message, Recipient, Reply};
 use futures::TryStreamExt;
-use serenity::all::{ChannelId, CreateAttachment, Http, MessageFlags, MessageId, MessageReference, UserId};
+use serenity::all::{
+    ChannelId, CreateAttachment, Http, MessageFlags, MessageId, MessageReference, UserId,
+};
 use serenity::builder::Builder;
 use std::sync::Arc;
 
@@ -22,10 +24,18 @@ pub struct DiscordChannel {
 
 #[derive(Clone, Copy)]
 enum Destination<'a> {
-    Channel { id: ChannelId, quoting: Option<MessageId> },
+    Channel {
+        id: ChannelId,
+        quoting: Option<MessageId>,
+    },
     /// A slash command's "thinking" message.
-    Placeholder { token: &'a str },
-    FollowUp { token: &'a str, ephemeral: bool },
+    Placeholder {
+        token: &'a str,
+    },
+    FollowUp {
+        token: &'a str,
+        ephemeral: bool,
+    },
 }
 
 #[async_trait::async_trait]
@@ -37,7 +47,12 @@ impl Channel for DiscordChannel {
         call(self.http.broadcast_typing(channel_id(message.chat.id))).await
     }
 
-    async fn progress(&self, message: &Message, shown: Option<&str>, progress: &Reply) -> Result<String, ChannelError> {
+    async fn progress(
+        &self,
+        message: &Message,
+        shown: Option<&str>,
+        progress: &Reply,
+    ) -> Result<String, ChannelError> {
         let origin = Origin::of(message);
         let mut post = Post::new(first_message::<Markdown>(&progress.text), &progress.buttons);
         let to = self.destination(message, &origin, 0).await?;
@@ -51,7 +66,12 @@ impl Channel for DiscordChannel {
         .map(|id| id.to_string())
     }
 
-    async fn reply(&self, message: &Message, shown: Option<&str>, reply: &Reply) -> Result<(), ChannelError> {
+    async fn reply(
+        &self,
+        message: &Message,
+        shown: Option<&str>,
+        reply: &Reply,
+    ) -> Result<(), ChannelError> {
         let origin = Origin::of(message);
         for (at, mut post) in self.posts(reply).await.into_iter().enumerate() {
             post.nonce = Some(format!("{}-{at}", message.id));
@@ -68,7 +88,8 @@ impl Channel for DiscordChannel {
         }
         // A new message notifies the user after a long wait, which an edit would not.
         if let Some(shown) = shown.and_then(|id| id.parse().ok())
-            && let Err(error) = self.delete(self.destination(message, &origin, 0).await?, shown).await
+            && let Err(error) =
+                self.delete(self.destination(message, &origin, 0).await?, shown).await
         {
             tracing::debug!(%error, "a progress message stays");
         }
@@ -81,7 +102,8 @@ impl Channel for DiscordChannel {
             Recipient::Chat(chat) => channel_id(chat.id),
         };
         for post in self.posts(reply).await {
-            self.create_with_or_without_diagram(Destination::Channel { id, quoting: None }, post).await?;
+            self.create_with_or_without_diagram(Destination::Channel { id, quoting: None }, post)
+                .await?;
         }
         Ok(())
     }
@@ -103,22 +125,35 @@ impl DiscordChannel {
     /// The last post carries the buttons and files.
     async fn posts(&self, reply: &Reply) -> Vec<Post> {
         let outgoing = Outgoing::new::<Markdown>(reply, &self.catalog).await;
-        let mut posts: Vec<_> = outgoing.messages.into_iter().map(|content| Post::new(content, &[])).collect();
+        let mut posts: Vec<_> =
+            outgoing.messages.into_iter().map(|content| Post::new(content, &[])).collect();
         if let Some(last) = posts.last_mut() {
             last.rows = components::rows(&reply.buttons);
-            last.files = outgoing.files.into_iter().map(|file| CreateAttachment::bytes(file.content, file.name)).collect();
-            last.diagram = outgoing.diagram.map(|diagram| CreateAttachment::bytes(diagram.png, "workflow.png"));
+            last.files = outgoing
+                .files
+                .into_iter()
+                .map(|file| CreateAttachment::bytes(file.content, file.name))
+                .collect();
+            last.diagram = outgoing
+                .diagram
+                .map(|diagram| CreateAttachment::bytes(diagram.png, "workflow.png"));
         }
         posts
     }
 
     /// Where post number `at` of an answer goes.
-    async fn destination<'a>(&self, message: &Message, origin: &'a Origin, at: usize) -> Result<Destination<'a>, ChannelError> {
+    async fn destination<'a>(
+        &self,
+        message: &Message,
+        origin: &'a Origin,
+        at: usize,
+    ) -> Result<Destination<'a>, ChannelError> {
         let id = channel_id(message.chat.id);
         Ok(match (origin, &message.sender) {
-            (Origin::Message(quoted), _) => {
-                Destination::Channel { id, quoting: (message.chat.shared && at == 0).then_some(*quoted) }
-            }
+            (Origin::Message(quoted), _) => Destination::Channel {
+                id,
+                quoting: (message.chat.shared && at == 0).then_some(*quoted),
+            },
             (Origin::Command { token }, _) if at == 0 => Destination::Placeholder { token },
             (Origin::Command { token } | Origin::Press { token }, _) => {
                 Destination::FollowUp { token, ephemeral: message.ephemeral }
@@ -131,13 +166,20 @@ impl DiscordChannel {
     }
 
     async fn direct_channel(&self, user: u64) -> Result<ChannelId, ChannelError> {
-        let user = std::num::NonZeroU64::new(user).ok_or_else(|| ChannelError::Refused("no user has the id 0".to_owned()))?;
+        let user = std::num::NonZeroU64::new(user)
+            .ok_or_else(|| ChannelError::Refused("no user has the id 0".to_owned()))?;
         Ok(call(UserId::from(user).create_dm_channel(&self.http)).await?.id)
     }
 
     /// A channel may allow the bot text but no files.
-    async fn create_with_or_without_diagram(&self, to: Destination<'_>, mut post: Post) -> Result<(), ChannelError> {
-        let Some(diagram) = post.diagram.take() else { return self.create(to, post).await.map(drop) };
+    async fn create_with_or_without_diagram(
+        &self,
+        to: Destination<'_>,
+        mut post: Post,
+    ) -> Result<(), ChannelError> {
+        let Some(diagram) = post.diagram.take() else {
+            return self.create(to, post).await.map(drop);
+        };
         let illustrated = Post { diagram: Some(diagram), ..post.clone() };
         match self.create(to, illustrated).await {
             Err(ChannelError::Refused(cause)) if matches!(to, Destination::Channel { .. }) => {
@@ -155,7 +197,9 @@ impl DiscordChannel {
                 let quoting = quoting.map(|quoted| MessageReference::from((id, quoted)));
                 call(id.send_message(&self.http, post.into_message(quoting))).await
             }
-            Destination::Placeholder { token } => call(post.into_response().execute(&self.http, token)).await,
+            Destination::Placeholder { token } => {
+                call(post.into_response().execute(&self.http, token)).await
+            }
             Destination::FollowUp { token, ephemeral } => {
                 let mut flags = post.flags;
                 flags.set(MessageFlags::EPHEMERAL, ephemeral);
@@ -165,9 +209,16 @@ impl DiscordChannel {
         Ok(created?.id)
     }
 
-    async fn edit(&self, to: Destination<'_>, shown: MessageId, post: Post) -> Result<MessageId, ChannelError> {
+    async fn edit(
+        &self,
+        to: Destination<'_>,
+        shown: MessageId,
+        post: Post,
+    ) -> Result<MessageId, ChannelError> {
         let edited = match to {
-            Destination::Channel { id, .. } => call(id.edit_message(&self.http, shown, post.into_edit())).await,
+            Destination::Channel { id, .. } => {
+                call(id.edit_message(&self.http, shown, post.into_edit())).await
+            }
             Destination::Placeholder { .. } => return self.create(to, post).await,
             Destination::FollowUp { token, .. } => {
                 call(post.into_follow_up().execute(&self.http, (Some(shown), token))).await
@@ -178,8 +229,12 @@ impl DiscordChannel {
 
     async fn delete(&self, to: Destination<'_>, shown: MessageId) -> Result<(), ChannelError> {
         match to {
-            Destination::Channel { id, .. } => call(self.http.delete_message(id, shown, None)).await,
-            Destination::FollowUp { token, .. } => call(self.http.delete_followup_message(token, shown)).await,
+            Destination::Channel { id, .. } => {
+                call(self.http.delete_message(id, shown, None)).await
+            }
+            Destination::FollowUp { token, .. } => {
+                call(self.http.delete_followup_message(token, shown)).await
+            }
             Destination::Placeholder { .. } => Ok(()),
         }
     }

@@ -4,8 +4,8 @@ use super::components;
 use crate::message::{Attachment, Chat, Command, Content, Message, Platform, Sender, UserId};
 use serde::{Deserialize, Serialize};
 use serenity::all::{
-    self as discord, ChannelId, ChannelType, GuildId, Interaction, MessageFlags, MessageId, MessageType,
-    RoleId, User,
+    self as discord, ChannelId, ChannelType, GuildId, Interaction, MessageFlags, MessageId,
+    MessageType, RoleId, User,
 };
 
 /// What an answer is attached to. It travels as a message's `handle`.
@@ -13,9 +13,13 @@ use serenity::all::{
 pub enum Origin {
     Message(MessageId),
     /// A slash command, whose "thinking" placeholder becomes the answer.
-    Command { token: String },
+    Command {
+        token: String,
+    },
     /// A button or its form.
-    Press { token: String },
+    Press {
+        token: String,
+    },
     /// An interaction that can no longer be answered as one.
     Lapsed,
 }
@@ -52,7 +56,8 @@ pub fn message(message: &discord::Message, me: discord::UserId) -> Option<Messag
 
 fn content(message: &discord::Message, me: discord::UserId) -> Content {
     let text = message.content.replace(&format!("<@{me}>"), "").replace(&format!("<@!{me}>"), "");
-    let is_media = |file: &&discord::Attachment| file.width.is_some() || file.duration_secs.is_some();
+    let is_media =
+        |file: &&discord::Attachment| file.width.is_some() || file.duration_secs.is_some();
     let has_media = !message.attachments.is_empty() || !message.sticker_items.is_empty();
     match message.attachments.iter().find(|file| !is_media(file)) {
         Some(file) => Content::File(Attachment {
@@ -67,7 +72,9 @@ fn content(message: &discord::Message, me: discord::UserId) -> Content {
 
 pub fn interaction(interaction: &Interaction) -> Option<Message> {
     let token = interaction.token().to_owned();
-    let is_ephemeral = |message: &discord::Message| message.flags.is_some_and(|flags| flags.contains(MessageFlags::EPHEMERAL));
+    let is_ephemeral = |message: &discord::Message| {
+        message.flags.is_some_and(|flags| flags.contains(MessageFlags::EPHEMERAL))
+    };
     let press = |id: &str, text| Content::Button { id: components::button_id(id), text };
     // The three kinds have these fields in common, but no type.
     macro_rules! translate {
@@ -91,14 +98,29 @@ pub fn interaction(interaction: &Interaction) -> Option<Message> {
             let argument = it.data.options.first().and_then(|option| option.value.as_str());
             let argument = argument.unwrap_or_default().trim().to_owned();
             let private = Command::named(&it.data.name).is_some_and(|command| command.private);
-            translate!(it, Content::Command { name: it.data.name.clone(), argument }, private, Origin::Command { token })
+            translate!(
+                it,
+                Content::Command { name: it.data.name.clone(), argument },
+                private,
+                Origin::Command { token }
+            )
         }
         Interaction::Component(it) => {
-            translate!(it, press(&it.data.custom_id, None), is_ephemeral(&it.message), Origin::Press { token })
+            translate!(
+                it,
+                press(&it.data.custom_id, None),
+                is_ephemeral(&it.message),
+                Origin::Press { token }
+            )
         }
         Interaction::Modal(it) => {
             let content = press(&it.data.custom_id, components::typed_text(&it.data));
-            translate!(it, content, it.message.as_deref().is_some_and(is_ephemeral), Origin::Press { token })
+            translate!(
+                it,
+                content,
+                it.message.as_deref().is_some_and(is_ephemeral),
+                Origin::Press { token }
+            )
         }
         _ => return None,
     })
@@ -106,7 +128,10 @@ pub fn interaction(interaction: &Interaction) -> Option<Message> {
 
 /// The channel that a thread is in. Other channels have a parent too: their category.
 pub fn thread_parent(kind: ChannelType, parent: Option<ChannelId>) -> Option<i64> {
-    let is_thread = matches!(kind, ChannelType::PublicThread | ChannelType::PrivateThread | ChannelType::NewsThread);
+    let is_thread = matches!(
+        kind,
+        ChannelType::PublicThread | ChannelType::PrivateThread | ChannelType::NewsThread
+    );
     parent.filter(|_| is_thread).map(i64::from)
 }
 

@@ -24,7 +24,11 @@ impl Markup for Html {
             Span::Bold(text) => prose(text, |text| tagged("b", text)),
             Span::Code(text) => tagged("code", text),
             Span::Link { label, url } => match linkable(url) {
-                Some(url) => format!(r#"<a href="{}">{}</a>"#, escape::html(url.as_str()), escape::html(label)),
+                Some(url) => format!(
+                    r#"<a href="{}">{}</a>"#,
+                    escape::html(url.as_str()),
+                    escape::html(label)
+                ),
                 None if label == url => tagged("code", url),
                 None => format!("{}: {}", prose(label, escape::html), tagged("code", url)),
             },
@@ -34,7 +38,10 @@ impl Markup for Html {
     fn code_block(language: &str, code: &str) -> String {
         match language {
             "" => tagged("pre", code),
-            _ => format!(r#"<pre><code class="language-{language}">{}</code></pre>"#, escape::html(code)),
+            _ => format!(
+                r#"<pre><code class="language-{language}">{}</code></pre>"#,
+                escape::html(code)
+            ),
         }
     }
 
@@ -76,8 +83,12 @@ mod tests {
 
     #[test]
     fn only_web_addresses_become_links() {
-        let link = |url: &str| Html::span(&Span::Link { label: "Open".to_owned(), url: url.to_owned() });
-        assert_eq!(link("https://example.com/?a=1&b=\""), r#"<a href="https://example.com/?a=1&amp;b=%22">Open</a>"#);
+        let link =
+            |url: &str| Html::span(&Span::Link { label: "Open".to_owned(), url: url.to_owned() });
+        assert_eq!(
+            link("https://example.com/?a=1&b=\""),
+            r#"<a href="https://example.com/?a=1&amp;b=%22">Open</a>"#
+        );
         assert_eq!(link("tg://user?id=1"), "Open: <code>tg://user?id=1</code>");
         assert_eq!(link("http://localhost:5678/x"), "Open: <code>http://localhost:5678/x</code>");
     }

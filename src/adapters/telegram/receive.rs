@@ -5,13 +5,13 @@ use super::{TelegramError, back_off, cause, translate};
 use crate::adapters::health::Reporter;
 use crate::adapters::incoming::accept_all;
 use crate::agent::Runtime;
+use crate::config::{MissingSetting, Secret, Settings};
 use crate::store::StoreError;
 use axum::Router;
 use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
 use ring::digest::{SHA256, digest};
-use crate::config::{MissingSetting, Secret, Settings};
 use std::sync::{Arc, OnceLock};
 use teloxide::RequestError;
 use teloxide::prelude::*;
@@ -57,7 +57,8 @@ impl Receiver {
     }
 
     async fn accept(&self, updates: &[Update]) -> Result<(), StoreError> {
-        let messages = updates.iter().filter_map(|update| translate::update(update, self.me.get()?));
+        let messages =
+            updates.iter().filter_map(|update| translate::update(update, self.me.get()?));
         accept_all(&self.runtime, messages.collect()).await?;
         for update in updates {
             if let UpdateKind::CallbackQuery(press) = &update.kind {
@@ -79,7 +80,8 @@ impl Webhook {
     /// replicas agree on it.
     pub fn new(token: &Secret, settings: &Settings) -> Result<Self, TelegramError> {
         let public_url = settings.public_url.as_ref();
-        let public_url = public_url.ok_or(MissingSetting::new("the public address", "public_url"))?;
+        let public_url =
+            public_url.ok_or(MissingSetting::new("the public address", "public_url"))?;
         let secret = settings.telegram.webhook_secret.clone().unwrap_or_else(|| {
             let seed = format!("flowright webhook {}", token.expose());
             hex::encode(digest(&SHA256, seed.as_bytes())).into()

@@ -5,7 +5,9 @@ use super::html::{self, Html};
 use crate::adapters::incoming::read_file;
 use crate::adapters::outgoing::{Outgoing, first_message};
 use crate::catalog::Catalog;
-use crate::message::{Attachment, Button, Channel, ChannelError, Content, Message, Recipient, Reply};
+use crate::message::{
+    Attachment, Button, Channel, ChannelError, Content, Message, Recipient, Reply,
+};
 use crate::workflow::diagram::Diagram;
 use futures::TryStreamExt;
 use std::time::Duration;
@@ -56,7 +58,12 @@ impl Channel for TelegramChannel {
         request.await.map(drop).map_err(channel_error)
     }
 
-    async fn progress(&self, message: &Message, shown: Option<&str>, progress: &Reply) -> Result<String, ChannelError> {
+    async fn progress(
+        &self,
+        message: &Message,
+        shown: Option<&str>,
+        progress: &Reply,
+    ) -> Result<String, ChannelError> {
         let to = Destination::answering(message);
         let text = first_message::<Html>(&progress.text);
         let keyboard = keyboard(&progress.buttons);
@@ -73,7 +80,12 @@ impl Channel for TelegramChannel {
         }
     }
 
-    async fn reply(&self, message: &Message, shown: Option<&str>, reply: &Reply) -> Result<(), ChannelError> {
+    async fn reply(
+        &self,
+        message: &Message,
+        shown: Option<&str>,
+        reply: &Reply,
+    ) -> Result<(), ChannelError> {
         let to = Destination::answering(message);
         let mut outgoing = Outgoing::new::<Html>(reply, &self.catalog).await;
         let mut markup = keyboard(&reply.buttons).map(ReplyMarkup::from);
@@ -108,7 +120,8 @@ impl Channel for TelegramChannel {
     }
 
     async fn download(&self, attachment: &Attachment) -> Result<Vec<u8>, ChannelError> {
-        let file = self.bot.get_file(FileId(attachment.source.clone())).await.map_err(channel_error)?;
+        let file =
+            self.bot.get_file(FileId(attachment.source.clone())).await.map_err(channel_error)?;
         let chunks = self.bot.download_file_stream(&file.path);
         read_file(chunks.map_err(|error| channel_error(error.into()))).await
     }
@@ -116,7 +129,12 @@ impl Channel for TelegramChannel {
 
 impl TelegramChannel {
     /// The text goes last, so that its buttons end up at the bottom of the chat.
-    async fn post(&self, to: &Destination, outgoing: Outgoing, markup: Option<ReplyMarkup>) -> Result<(), ChannelError> {
+    async fn post(
+        &self,
+        to: &Destination,
+        outgoing: Outgoing,
+        markup: Option<ReplyMarkup>,
+    ) -> Result<(), ChannelError> {
         if let Some(diagram) = outgoing.diagram
             && let Err(error) = self.post_diagram(to, diagram).await
         {
@@ -155,7 +173,13 @@ impl TelegramChannel {
         .await
     }
 
-    fn text(&self, chat: ChatId, to: &Destination, html: &str, markup: Option<ReplyMarkup>) -> <Bot as Requester>::SendMessage {
+    fn text(
+        &self,
+        chat: ChatId,
+        to: &Destination,
+        html: &str,
+        markup: Option<ReplyMarkup>,
+    ) -> <Bot as Requester>::SendMessage {
         let mut request = self.bot.send_message(chat, html);
         request.message_thread_id = to.topic;
         request.reply_parameters = to.quoting.clone();
@@ -201,7 +225,11 @@ fn channel_error(error: RequestError) -> ChannelError {
         RequestError::Api(_) => true,
         _ => false,
     };
-    if lasting { ChannelError::Refused(cause(&error)) } else { ChannelError::Unavailable(cause(&error)) }
+    if lasting {
+        ChannelError::Refused(cause(&error))
+    } else {
+        ChannelError::Unavailable(cause(&error))
+    }
 }
 
 fn keyboard(buttons: &[Button]) -> Option<InlineKeyboardMarkup> {

@@ -22,7 +22,9 @@ pub fn update(update: &Update, me: &Me) -> Option<Message> {
 fn from_message(id: String, message: &telegram::Message, me: &Me) -> Option<Message> {
     if let Some(new_id) = message.migrate_to_chat_id() {
         let old_id = message.chat.id;
-        tracing::warn!("Telegram group {old_id} is now {new_id}; if it was admitted, admit it again");
+        tracing::warn!(
+            "Telegram group {old_id} is now {new_id}; if it was admitted, admit it again"
+        );
     }
     // Behind a `sender_chat`, `from` is one fake user shared by everyone who writes that way.
     let author = message.from.as_ref().filter(|_| message.sender_chat.is_none());
@@ -64,7 +66,8 @@ fn sender(user: &User) -> Sender {
 
 fn chat(chat: &telegram::Chat, message: Option<&telegram::Message>) -> Chat {
     // A chain of replies has a thread id too, but only a topic can be posted to.
-    let topic = message.filter(|message| message.is_topic_message).and_then(|message| message.thread_id);
+    let topic =
+        message.filter(|message| message.is_topic_message).and_then(|message| message.thread_id);
     Chat {
         platform: Platform::Telegram,
         id: chat.id.0,
@@ -113,8 +116,12 @@ fn read_text(message: &telegram::Message, me: &Me) -> Option<(String, bool)> {
             continue;
         }
         match (entity.kind(), entity.text().split_once('@')) {
-            (MessageEntityKind::BotCommand, Some((_, bot))) if start == 0 && !is_me(bot) => return None,
-            (MessageEntityKind::BotCommand | MessageEntityKind::Mention, Some((command, bot))) if is_me(bot) => {
+            (MessageEntityKind::BotCommand, Some((_, bot))) if start == 0 && !is_me(bot) => {
+                return None;
+            }
+            (MessageEntityKind::BotCommand | MessageEntityKind::Mention, Some((command, bot)))
+                if is_me(bot) =>
+            {
                 text.replace_range(start..end, command);
                 named = true;
             }

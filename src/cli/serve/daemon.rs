@@ -30,12 +30,19 @@ struct Signals([Signal; 2]);
 impl Daemon {
     pub async fn listen(address: SocketAddr) -> anyhow::Result<Self> {
         let signals = Signals([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]);
-        let listener = TcpListener::bind(address)
-            .await
-            .with_context(|| format!("cannot listen on {address} (FLOWRIGHT_LISTEN names the address)"))?;
+        let listener = TcpListener::bind(address).await.with_context(|| {
+            format!("cannot listen on {address} (FLOWRIGHT_LISTEN names the address)")
+        })?;
         let health = Health::default();
         let routes = health.routes();
-        Ok(Self { listener, signals, routes, health, front_ends: JoinSet::new(), background: JoinSet::new() })
+        Ok(Self {
+            listener,
+            signals,
+            routes,
+            health,
+            front_ends: JoinSet::new(),
+            background: JoinSet::new(),
+        })
     }
 
     /// The address with its port, which the system chooses when the setting says 0.
@@ -75,7 +82,8 @@ impl Daemon {
     pub async fn run(mut self, drain: impl Future<Output = ()>) -> anyhow::Result<()> {
         tracing::info!("listening on http://{}", self.address()?);
         let stop = CancellationToken::new();
-        let server = axum::serve(self.listener, self.routes).with_graceful_shutdown(stop.clone().cancelled_owned());
+        let server = axum::serve(self.listener, self.routes)
+            .with_graceful_shutdown(stop.clone().cancelled_owned());
         let server = tokio::spawn(server.into_future());
 
         let signalled = tokio::select! {

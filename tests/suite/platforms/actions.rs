@@ -1,4 +1,7 @@
-use super::bot::{ADMIN, Bot, STRANGER, USER, call_webhook, greeter_plan, has_button, upload_draft, webhook_in, workflow_file};
+use super::bot::{
+    ADMIN, Bot, STRANGER, USER, call_webhook, greeter_plan, has_button, upload_draft, webhook_in,
+    workflow_file,
+};
 use crate::stand_ins::{Place, StandIn};
 use crate::support::{Sandbox, completion, eventually, http, unique};
 use serde_json::{Value, json};
@@ -26,14 +29,22 @@ async fn a_workflow_from_request_to_erasure(platform: &dyn StandIn) {
     assert!(preview.holds(&name) && preview.holds("Hello"), "{preview:#?}");
     assert!(preview.file(".png").starts_with(b"\x89PNG"));
 
-    bot.model.say(json!({ "edits": [{ "do": "set", "step": "Respond", "args": { "text": "Ahoy" } }] }));
+    bot.model
+        .say(json!({ "edits": [{ "do": "set", "step": "Respond", "args": { "text": "Ahoy" } }] }));
     platform.press_and_answer(USER, &preview, "Change", "answer Ahoy instead").await;
     let changed = platform.screen().next(USER, has_button("Deploy")).await;
     platform.press(USER, &changed, "Deploy");
     let deployed = platform.sees(USER, "/webhook/").await;
     let webhook = webhook_in(&deployed);
     assert_eq!(call_webhook(&webhook, json!({})).await, "Ahoy");
-    let id: String = deployed.text.split("/workflow/").nth(1).unwrap().chars().take_while(char::is_ascii_alphanumeric).collect();
+    let id: String = deployed
+        .text
+        .split("/workflow/")
+        .nth(1)
+        .unwrap()
+        .chars()
+        .take_while(char::is_ascii_alphanumeric)
+        .collect();
 
     for command in ["list", "show", "executions"] {
         platform.command(USER, command, if command == "list" { "" } else { &name });
@@ -43,10 +54,13 @@ async fn a_workflow_from_request_to_erasure(platform: &dyn StandIn) {
     let export = platform.screen().next(USER, |post| !post.files.is_empty()).await;
     assert_eq!(serde_json::from_slice::<Value>(export.file(".json")).unwrap()["name"], name);
 
-    bot.model.say(json!({ "language": "English", "action": "deactivate", "workflow": 1, "about": "greeter" }));
+    bot.model.say(
+        json!({ "language": "English", "action": "deactivate", "workflow": 1, "about": "greeter" }),
+    );
     platform.say(USER, "turn off the one that greets");
     platform.sees(USER, &name).await;
-    let is_down = async || (http().post(&webhook).send().await.unwrap().status() == 404).then_some(());
+    let is_down =
+        async || (http().post(&webhook).send().await.unwrap().status() == 404).then_some(());
     eventually("the webhook to go", is_down).await;
     platform.command(USER, "activate", &name);
     platform.sees(USER, &name).await;
@@ -73,14 +87,17 @@ async fn a_workflow_from_request_to_erasure(platform: &dyn StandIn) {
 async fn a_question_is_answered_in_a_thread(platform: &dyn StandIn) {
     let bot = Bot::start(platform).await;
     let user = USER.at(Place::Thread);
-    bot.model.say(json!({ "ask": ["What should it answer?"] })).say(greeter_plan("Greeter", "Ahoy"));
+    bot.model
+        .say(json!({ "ask": ["What should it answer?"] }))
+        .say(greeter_plan("Greeter", "Ahoy"));
     platform.command(user, "new", "a webhook that answers");
     let question = platform.sees(user, "What should it answer?").await;
     platform.answer(user, &question, "Ahoy, please").await;
     let preview = platform.screen().next(user, has_button("Deploy")).await;
     assert!(bot.model.requests()[1].to_string().contains("Ahoy, please"));
 
-    bot.model.say(json!({ "edits": [{ "do": "set", "step": "Respond", "args": { "text": "Hi" } }] }));
+    bot.model
+        .say(json!({ "edits": [{ "do": "set", "step": "Respond", "args": { "text": "Hi" } }] }));
     platform.press_and_answer(user, &preview, "Change", "answer Hi instead").await;
     let changed = platform.screen().next(user, has_button("Deploy")).await;
     platform.press(user, &changed, "Cancel");
@@ -107,7 +124,8 @@ async fn progress_is_shown_and_can_be_cancelled(platform: &dyn StandIn) {
     });
     bot.model.reply_later(std::future::pending());
     platform.say(USER, "When a webhook is called, answer it with Hello again");
-    let first = platform.screen().next(USER, |post| post.id != progress.id && post.holds("Cancel")).await;
+    let first =
+        platform.screen().next(USER, |post| post.id != progress.id && post.holds("Cancel")).await;
     go_on.send(()).unwrap();
     assert_eq!(platform.screen().next(USER, |post| post.is_edit).await.id, first.id);
 }
@@ -127,7 +145,9 @@ async fn private_answers_stay_out_of_a_group(platform: &dyn StandIn) {
 
     platform.close_direct_messages(USER);
     platform.say(in_group, "and what do I have now?");
-    platform.sees(in_group, if platform.name() == "discord" { "Privacy Settings" } else { "Start" }).await;
+    platform
+        .sees(in_group, if platform.name() == "discord" { "Privacy Settings" } else { "Start" })
+        .await;
     assert!(!platform.screen().history(in_group).iter().any(|post| post.holds(&name)));
 }
 

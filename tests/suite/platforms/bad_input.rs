@@ -16,7 +16,13 @@ async fn only_the_owners_first_press_on_the_latest_preview_deploys(platform: &dy
     let store = bot.sandbox.services().await.store;
     let owned_by = async |id: u64| {
         let owner: UserId = format!("{}:{id}", platform.name()).parse().unwrap();
-        store.workflows_of(owner).await.unwrap().into_iter().map(|record| record.name).collect::<Vec<_>>()
+        store
+            .workflows_of(owner)
+            .await
+            .unwrap()
+            .into_iter()
+            .map(|record| record.name)
+            .collect::<Vec<_>>()
     };
     let (owner, other, name) = (USER.at(Place::Group), ADMIN.at(Place::Group), unique("Second"));
     let stale = upload_draft(platform, owner, &workflow_file("First", &[])).await;
@@ -71,9 +77,13 @@ async fn stickers_huge_files_and_floods_get_short_answers(platform: &dyn StandIn
 /// The stand-ins refuse any post that would ping, or whose markup is broken.
 async fn a_hostile_name_and_long_code_are_shown_as_text(platform: &dyn StandIn) {
     let _bot = Bot::start(platform).await;
-    let code = format!("// ``` </pre> @everyone\n{}return $input.all();", "if (1 < 2 && 3 > 2) {}\n".repeat(40));
+    let code = format!(
+        "// ``` </pre> @everyone\n{}return $input.all();",
+        "if (1 < 2 && 3 > 2) {}\n".repeat(40)
+    );
     let names: Vec<_> = (0..8).map(|at| format!("**Step** {at} `")).collect();
-    let steps: Vec<_> = names.iter().map(|name| (name.as_str(), "code", 2.0, json!({ "jsCode": code }))).collect();
+    let steps: Vec<_> =
+        names.iter().map(|name| (name.as_str(), "code", 2.0, json!({ "jsCode": code }))).collect();
     let file = workflow_file("@everyone <b>", &steps);
     platform.upload(USER, "workflow.json", &file, file.len());
     let first = platform.sees(USER, "@everyone <b>").await;

@@ -31,12 +31,17 @@ impl Bot {
     /// `variables` override the usual ones.
     pub async fn launch(platforms: &[&dyn StandIn], variables: &[(&str, &str)]) -> Self {
         let model = ScriptedModel::with_standing_answers(|request| {
-            let wants_keywords = request["messages"][0]["content"].as_str()?.contains("kinds of action");
+            let wants_keywords =
+                request["messages"][0]["content"].as_str()?.contains("kinds of action");
             wants_keywords.then(|| json!({ "keywords": [] }).to_string())
         })
         .await;
         let ids = |person: Person| {
-            platforms.iter().map(|it| format!("{}:{}", it.name(), person.id)).collect::<Vec<_>>().join(",")
+            platforms
+                .iter()
+                .map(|it| format!("{}:{}", it.name(), person.id))
+                .collect::<Vec<_>>()
+                .join(",")
         };
         let mut sandbox = Sandbox::new()
             .with_n8n()
@@ -44,7 +49,10 @@ impl Bot {
             .with("FLOWRIGHT_LISTEN", "127.0.0.1:0")
             .with("FLOWRIGHT_ADMINS", ids(ADMIN))
             .with("FLOWRIGHT_USERS", ids(USER));
-        platforms.iter().flat_map(|it| it.variables()).for_each(|(name, value)| sandbox.set(name, value));
+        platforms
+            .iter()
+            .flat_map(|it| it.variables())
+            .for_each(|(name, value)| sandbox.set(name, value));
         variables.iter().for_each(|(name, value)| sandbox.set(name, value));
         let (process, log) = spawn(&sandbox);
         let mut bot = Self { url: String::new(), model, process, log, sandbox };
@@ -61,7 +69,13 @@ impl Bot {
 
     pub fn terminate(&self) {
         let id = self.process.id().unwrap().to_string();
-        assert!(std::process::Command::new("sh").args(["-c", "kill -TERM $0", &id]).status().unwrap().success());
+        assert!(
+            std::process::Command::new("sh")
+                .args(["-c", "kill -TERM $0", &id])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     pub async fn exit_code(&mut self) -> i32 {
@@ -78,7 +92,10 @@ impl Bot {
 
     /// Waits for a line of the log.
     pub async fn logs(&self, words: &str) -> String {
-        eventually(words, async || self.log().lines().find(|line| line.contains(words)).map(str::to_owned)).await
+        eventually(words, async || {
+            self.log().lines().find(|line| line.contains(words)).map(str::to_owned)
+        })
+        .await
     }
 
     pub fn log(&self) -> String {
@@ -122,7 +139,8 @@ pub fn workflow_file(name: &str, steps: &[(&str, &str, f64, Value)]) -> Vec<u8> 
     };
     let mut workflow = json!({ "name": name, "nodes": all.iter().map(node).collect::<Vec<_>>(), "connections": {} });
     for pair in all.windows(2) {
-        workflow["connections"][pair[0].0] = json!({ "main": [[{ "node": pair[1].0, "type": "main", "index": 0 }]] });
+        workflow["connections"][pair[0].0] =
+            json!({ "main": [[{ "node": pair[1].0, "type": "main", "index": 0 }]] });
     }
     workflow.to_string().into_bytes()
 }
@@ -133,11 +151,14 @@ pub async fn upload_draft(platform: &dyn StandIn, person: Person, file: &[u8]) -
 }
 
 pub fn has_button(label: &str) -> impl Fn(&Post) -> bool {
-    move |post| post.buttons.iter().any(|button| button.label.starts_with(label))
+    move |post| post.buttons.iter().any(|button| button.label.ends_with(label))
 }
 
 pub fn webhook_in(post: &Post) -> String {
-    let address = post.text.split_whitespace().find(|word| word.starts_with("http") && word.contains("/webhook/"));
+    let address = post
+        .text
+        .split_whitespace()
+        .find(|word| word.starts_with("http") && word.contains("/webhook/"));
     address.unwrap_or_else(|| panic!("no webhook in {post:#?}")).to_owned()
 }
 

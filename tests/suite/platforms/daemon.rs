@@ -7,7 +7,8 @@ on_both_platforms!(a_turn_in_hand_is_finished_on_sigterm, a_turn_is_finished_aft
 const REQUEST: &str = "When a webhook is called, answer it with Hello";
 
 async fn model_is_asked(bot: &Bot) {
-    eventually("a call to the model", async || (!bot.model.requests().is_empty()).then_some(())).await;
+    eventually("a call to the model", async || (!bot.model.requests().is_empty()).then_some(()))
+        .await;
 }
 
 async fn a_turn_in_hand_is_finished_on_sigterm(platform: &dyn StandIn) {
@@ -60,8 +61,13 @@ async fn it_exits_when_no_platform_is_left() {
 
 #[tokio::test]
 async fn platforms_out_of_reach_are_retried_and_their_tokens_stay_out_of_the_log() {
-    let (discord, telegram, nowhere) = (Discord::start().await, Telegram::start().await, Server::stopped_url());
-    let bot = Bot::launch(&[&discord, &telegram], &[("DISCORD_API_URL", &nowhere), ("TELEGRAM_API_URL", &nowhere)]).await;
+    let (discord, telegram, nowhere) =
+        (Discord::start().await, Telegram::start().await, Server::stopped_url());
+    let bot = Bot::launch(
+        &[&discord, &telegram],
+        &[("DISCORD_API_URL", &nowhere), ("TELEGRAM_API_URL", &nowhere)],
+    )
+    .await;
     bot.logs("discord: Connection refused").await;
     bot.logs("telegram: Connection refused").await;
     bot.logs("again in 2 s").await;
@@ -83,6 +89,7 @@ async fn what_is_missing_at_the_start_is_named() {
     refuses(&sandbox, "Address already in use").await;
     sandbox.set("FLOWRIGHT_LISTEN", "127.0.0.1:0");
     refuses(&sandbox, "N8N_BASE_URL").await;
-    let sandbox = sandbox.with_n8n().with("OPENAI_BASE_URL", &taken.url).with("TELEGRAM_MODE", "webhook");
+    let sandbox =
+        sandbox.with_n8n().with("OPENAI_BASE_URL", &taken.url).with("TELEGRAM_MODE", "webhook");
     refuses(&sandbox, "FLOWRIGHT_PUBLIC_URL").await;
 }

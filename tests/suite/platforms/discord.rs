@@ -32,7 +32,9 @@ async fn roles_and_a_threads_channel_admit() {
     drop(bot);
 
     let discord = Discord::start().await;
-    let _bot = Bot::launch(&[&discord], &[("FLOWRIGHT_CHATS", &format!("discord:{}", Discord::CHANNEL))]).await;
+    let _bot =
+        Bot::launch(&[&discord], &[("FLOWRIGHT_CHATS", &format!("discord:{}", Discord::CHANNEL))])
+            .await;
     let guest = STRANGER.at(Place::Thread);
     discord.say(guest, "/help");
     discord.sees(guest, "/executions").await;
@@ -66,7 +68,10 @@ async fn missing_permissions_are_reported() {
     discord.fail_next(POSTING, 403, 50013);
     discord.say(user, "/help");
     let line = bot.logs("the bot needs").await;
-    assert!(line.contains("Send Messages") && line.contains(&Discord::CHANNEL.to_string()), "{line}");
+    assert!(
+        line.contains("Send Messages") && line.contains(&Discord::CHANNEL.to_string()),
+        "{line}"
+    );
 
     discord.forbid_files();
     assert!(upload_draft(&discord, user, &workflow_file("Plain", &[])).await.files.is_empty());

@@ -5,18 +5,40 @@ use crate::stand_ins::{Person, Place, Post, StandIn, Telegram};
 use crate::support::{Sandbox, http, unique};
 use serde_json::{Value, json};
 
-on_both_platforms!(a_reminder_fires_in_its_thread_until_it_is_deleted, long_and_hostile_texts_arrive_as_text);
+on_both_platforms!(
+    a_reminder_fires_in_its_thread_until_it_is_deleted,
+    long_and_hostile_texts_arrive_as_text
+);
 
 /// Deploys a plan, and returns the bot's word on it and the workflow's delivery address.
-async fn deploy(bot: &Bot, platform: &dyn StandIn, person: Person, request: &str, plan: Value) -> (Post, String) {
+async fn deploy(
+    bot: &Bot,
+    platform: &dyn StandIn,
+    person: Person,
+    request: &str,
+    plan: Value,
+) -> (Post, String) {
     bot.model.say(plan);
     platform.command(person, "new", request);
     let preview = platform.screen().next(person, has_button("Deploy")).await;
     platform.press(person, &preview, "Deploy");
     let deployed = platform.sees(USER, "/workflow/").await;
-    let id: String = deployed.text.split("/workflow/").nth(1).unwrap().chars().take_while(char::is_ascii_alphanumeric).collect();
-    let stored = serde_json::to_string(&Sandbox::real_n8n().workflow(&id).await.unwrap().workflow).unwrap();
-    assert!(platform.variables().iter().all(|(_, value)| !stored.contains(value)), "n8n was given the bot's token");
+    let id: String = deployed
+        .text
+        .split("/workflow/")
+        .nth(1)
+        .unwrap()
+        .chars()
+        .take_while(char::is_ascii_alphanumeric)
+        .collect();
+    let stored = serde_json::to_string(
+        &Sandbox::real_n8n().workflow(&id).await.unwrap().workflow().unwrap(),
+    )
+    .unwrap();
+    assert!(
+        platform.variables().iter().all(|(_, value)| !stored.contains(value)),
+        "n8n was given the bot's token"
+    );
     let address = stored.split('"').find(|text| text.starts_with(&bot.url)).unwrap().to_owned();
     (deployed, address)
 }
@@ -34,7 +56,8 @@ async fn a_reminder_fires_in_its_thread_until_it_is_deleted(platform: &dyn Stand
         { "op": "schedule", "args": { "every": "1 minute" } },
         { "op": "chat.send", "args": { "text": "Time to stretch" } },
     ] });
-    let (_, address) = deploy(&bot, platform, user, "Remind me here every 1 minute: Time to stretch", plan).await;
+    let (_, address) =
+        deploy(&bot, platform, user, "Remind me here every 1 minute: Time to stretch", plan).await;
 
     let is_reminder = |post: &Post| post.text == "Time to stretch";
     platform.screen().next(user, is_reminder).await;
@@ -92,8 +115,14 @@ async fn the_delivery_address_refuses_what_it_should() {
     assert_eq!(deliver(&address, json!({ "text": "x".repeat(70_000) })).await, 413);
 
     // Twice the limit and one more passes it wherever the minute ends.
-    let statuses = futures::future::join_all((0..61).map(|n| deliver(&address, json!({ "text": n, "chat_id": 1 })))).await;
-    assert!(statuses.contains(&429) && statuses.iter().filter(|&&status| status == 202).count() >= 30, "{statuses:?}");
+    let statuses = futures::future::join_all(
+        (0..61).map(|n| deliver(&address, json!({ "text": n, "chat_id": 1 }))),
+    )
+    .await;
+    assert!(
+        statuses.contains(&429) && statuses.iter().filter(|&&status| status == 202).count() >= 30,
+        "{statuses:?}"
+    );
     platform.screen().next(USER, |post| post.text.parse::<u8>().is_ok()).await;
     assert!(platform.screen().history(Person::new(1)).is_empty());
 }

@@ -23,25 +23,31 @@ async fn only_people_who_address_the_bot_are_answered() {
     telegram.post(user, json!({ "new_chat_title": "Renamed" }));
 
     bot.model.say(greeter_plan("Greeter", "Hello"));
-    let mut request = Telegram::typed("When 😀 calls, @FlowrightTestBot answer Hello as the sheet says");
+    let mut request =
+        Telegram::typed("When 😀 calls, @FlowrightTestBot answer Hello as the sheet says");
     let link = json!({ "type": "text_link", "offset": 53, "length": 5, "url": "https://example.com/d/42" });
     request["entities"].as_array_mut().unwrap().push(link);
     telegram.post(user, request);
     assert!(telegram.screen().next(user, |post| !post.silent).await.holds("Greeter"));
     let asked = bot.model.requests()[0].to_string();
-    assert!(asked.contains("the sheet (https://example.com/d/42) says") && !asked.contains("TestBot"));
+    assert!(
+        asked.contains("the sheet (https://example.com/d/42) says") && !asked.contains("TestBot")
+    );
     telegram.assert_well_behaved();
 }
 
 #[tokio::test]
 async fn an_anonymous_admin_owns_nothing_even_in_an_admitted_chat() {
     let telegram = Telegram::start().await;
-    let bot = Bot::launch(&[&telegram], &[("FLOWRIGHT_CHATS", &format!("telegram:{}", Telegram::GROUP))]).await;
+    let bot =
+        Bot::launch(&[&telegram], &[("FLOWRIGHT_CHATS", &format!("telegram:{}", Telegram::GROUP))])
+            .await;
     let anonymous = json!({
         "from": { "id": 1_087_968_824, "is_bot": true, "first_name": "Group" },
         "sender_chat": { "id": Telegram::GROUP, "type": "supergroup", "title": "Team" },
     });
-    telegram.post(USER.at(Place::Group), with(Telegram::typed("/new greet every caller"), anonymous));
+    telegram
+        .post(USER.at(Place::Group), with(Telegram::typed("/new greet every caller"), anonymous));
     telegram.sees(USER.at(Place::Group), "your own account").await;
     assert!(bot.model.requests().is_empty());
 }
@@ -53,7 +59,8 @@ async fn an_update_is_not_confirmed_until_it_is_stored() {
     sqlx::any::install_default_drivers();
     let file = format!("sqlite://{}/data/flowright.db", bot.sandbox.path().display());
     let mut database = sqlx::AnyConnection::connect(&file).await.unwrap();
-    let refuse = "CREATE TRIGGER full BEFORE INSERT ON queue BEGIN SELECT RAISE(ABORT, 'disk full'); END";
+    let refuse =
+        "CREATE TRIGGER full BEFORE INSERT ON queue BEGIN SELECT RAISE(ABORT, 'disk full'); END";
     database.execute(refuse).await.unwrap();
 
     telegram.say(USER, "/help");
@@ -79,12 +86,18 @@ async fn a_second_poller_is_reported_and_outlasted() {
 async fn the_webhook_takes_only_what_carries_its_secret() {
     let telegram = Telegram::start().await;
     let public_url = format!("{}/bot/", crate::support::Server::stopped_url());
-    let bot = Bot::launch(&[&telegram], &[("TELEGRAM_MODE", "webhook"), ("FLOWRIGHT_PUBLIC_URL", &public_url)]).await;
+    let bot = Bot::launch(
+        &[&telegram],
+        &[("TELEGRAM_MODE", "webhook"), ("FLOWRIGHT_PUBLIC_URL", &public_url)],
+    )
+    .await;
     bot.wait_until(&telegram, "up").await;
     let registered = telegram.calls("setwebhook").remove(0);
     assert_eq!(registered["url"], format!("{public_url}telegram"));
     let post = async |secret: &str, body: &Value| {
-        let request = http().post(format!("{}/telegram", bot.url)).header("X-Telegram-Bot-Api-Secret-Token", secret);
+        let request = http()
+            .post(format!("{}/telegram", bot.url))
+            .header("X-Telegram-Bot-Api-Secret-Token", secret);
         request.json(body).send().await.unwrap().status()
     };
     telegram.say(USER, "/timezone Asia/Tokyo");
@@ -119,7 +132,10 @@ async fn a_tall_diagram_goes_as_a_file_and_a_refused_one_is_left_out() {
     upload_draft(&telegram, USER, &workflow_file("Tall", &steps)).await;
     assert!(telegram.calls("sendphoto").is_empty() && telegram.calls("senddocument").len() == 1);
 
-    telegram.fail_next("sendphoto", json!({ "error_code": 400, "description": "Bad Request: not enough rights" }));
+    telegram.fail_next(
+        "sendphoto",
+        json!({ "error_code": 400, "description": "Bad Request: not enough rights" }),
+    );
     let file = workflow_file("Short", &[]);
     telegram.upload(USER, "short.json", &file, file.len());
     assert!(telegram.screen().next(USER, has_button("Deploy")).await.files.is_empty());

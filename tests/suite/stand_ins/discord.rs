@@ -91,13 +91,21 @@ impl Discord {
             message["flags"] = if post.ephemeral { 64 } else { 0 }.into();
             interaction["message"] = message;
         }
-        self.server.state().interactions.insert(token.clone(), Interaction { person, response: Default::default() });
+        self.server
+            .state()
+            .interactions
+            .insert(token.clone(), Interaction { person, response: Default::default() });
         self.server.gateway.dispatch("INTERACTION_CREATE", interaction);
         token
     }
 
     fn click(&self, person: Person, post: &Post, label: &str) -> String {
-        self.interact(person, 3, json!({ "component_type": 2, "custom_id": post.button(label).id }), Some(post))
+        self.interact(
+            person,
+            3,
+            json!({ "component_type": 2, "custom_id": post.button(label).id }),
+            Some(post),
+        )
     }
 }
 
@@ -122,8 +130,17 @@ impl StandIn for Discord {
     fn command(&self, person: Person, name: &str, argument: &str) {
         let option = self.server.state().commands.get(name).cloned();
         let option = option.unwrap_or_else(|| panic!("the bot has registered no /{name}"));
-        let options = if argument.is_empty() { json!([]) } else { json!([{ "type": 3, "name": option, "value": argument }]) };
-        self.interact(person, 2, json!({ "id": "1", "name": name, "type": 1, "options": options }), None);
+        let options = if argument.is_empty() {
+            json!([])
+        } else {
+            json!([{ "type": 3, "name": option, "value": argument }])
+        };
+        self.interact(
+            person,
+            2,
+            json!({ "id": "1", "name": name, "type": 1, "options": options }),
+            None,
+        );
     }
 
     fn press(&self, person: Person, post: &Post, label: &str) {
@@ -142,14 +159,20 @@ impl StandIn for Discord {
         assert_eq!(response["type"], 9, "`{label}` opens no form");
         let field = &response["data"]["components"][0]["components"][0];
         let row = json!({ "type": 1, "components": [{ "type": 4, "custom_id": field["custom_id"], "value": text }] });
-        self.interact(person, 5, json!({ "custom_id": response["data"]["custom_id"], "components": [row] }), Some(post));
+        self.interact(
+            person,
+            5,
+            json!({ "custom_id": response["data"]["custom_id"], "components": [row] }),
+            Some(post),
+        );
     }
 
     fn upload(&self, person: Person, name: &str, content: &[u8], size: usize) {
         let id = self.server.new_id().to_string();
         let url = format!("{}/attachments/{id}", self.url);
         self.server.state().files.insert(id.clone(), content.to_owned());
-        let attachment = json!({ "id": id, "filename": name, "size": size, "url": url, "proxy_url": url });
+        let attachment =
+            json!({ "id": id, "filename": name, "size": size, "url": url, "proxy_url": url });
         self.address(person, json!({ "content": "", "attachments": [attachment] }));
     }
 
@@ -199,7 +222,9 @@ fn channel(person: Person) -> Value {
     let (id, server) = (channel_id(person), Discord::SERVER.to_string());
     match person.place {
         Place::Private => json!({ "id": id, "type": 1, "recipients": [user(person.id)] }),
-        Place::Group => json!({ "id": id, "type": 0, "name": "team", "guild_id": server, "parent_id": "7" }),
+        Place::Group => {
+            json!({ "id": id, "type": 0, "name": "team", "guild_id": server, "parent_id": "7" })
+        }
         Place::Thread => {
             json!({ "id": id, "type": 11, "name": "plans", "guild_id": server, "parent_id": Discord::CHANNEL.to_string() })
         }

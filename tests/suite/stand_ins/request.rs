@@ -15,7 +15,8 @@ pub struct Call {
 
 impl Call {
     pub async fn read(request: Request) -> Self {
-        let header = |name| Some(request.headers().get(name)?.to_str().ok()?.to_owned());
+        let headers = request.headers().clone();
+        let header = |name| Some(headers.get(name)?.to_str().ok()?.to_owned());
         let is_form = header("content-type").is_some_and(|kind| kind.starts_with("multipart/"));
         let mut call = Self {
             method: request.method().as_str().to_lowercase(),

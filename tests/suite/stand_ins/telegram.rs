@@ -60,7 +60,12 @@ impl Telegram {
     /// The bodies of the calls so far to a method, named in lower case.
     pub fn calls(&self, method: &str) -> Vec<Value> {
         let state = self.server.state();
-        state.calls.iter().filter(|(name, _)| name == method).map(|(_, body)| body.clone()).collect()
+        state
+            .calls
+            .iter()
+            .filter(|(name, _)| name == method)
+            .map(|(_, body)| body.clone())
+            .collect()
     }
 
     /// The updates that the bot has not confirmed.
@@ -96,7 +101,11 @@ impl StandIn for Telegram {
     }
 
     fn command(&self, person: Person, name: &str, argument: &str) {
-        let bot = if person.place == Place::Private { String::new() } else { format!("@{}", BOT_NAME.to_lowercase()) };
+        let bot = if person.place == Place::Private {
+            String::new()
+        } else {
+            format!("@{}", BOT_NAME.to_lowercase())
+        };
         self.post(person, Self::typed(format!("/{name}{bot} {argument}").trim_end()));
     }
 
@@ -112,7 +121,10 @@ impl StandIn for Telegram {
     }
 
     async fn answer(&self, person: Person, post: &Post, text: &str) {
-        assert!(post.forces_reply || person.place == Place::Private, "no reply box opens for {post:#?}");
+        assert!(
+            post.forces_reply || person.place == Place::Private,
+            "no reply box opens for {post:#?}"
+        );
         self.address(person, Self::typed(text), post.id);
     }
 
@@ -125,7 +137,8 @@ impl StandIn for Telegram {
     fn upload(&self, person: Person, name: &str, content: &[u8], size: usize) {
         let id = format!("file{}", self.server.new_id());
         self.server.state().files.insert(id.clone(), content.to_owned());
-        let document = json!({ "file_id": id, "file_unique_id": id, "file_name": name, "file_size": size });
+        let document =
+            json!({ "file_id": id, "file_unique_id": id, "file_name": name, "file_size": size });
         self.address(person, json!({ "document": document }), 1);
     }
 
@@ -149,7 +162,9 @@ impl StandIn for Telegram {
     fn assert_well_behaved(&self) {
         let state = self.server.state();
         let mut faults = state.faults.clone();
-        faults.extend(state.calls.iter().flat_map(|(method, body)| specs::telegram_mistakes(method, body)));
+        faults.extend(
+            state.calls.iter().flat_map(|(method, body)| specs::telegram_mistakes(method, body)),
+        );
         faults.extend(state.updates.iter().flat_map(specs::telegram_update_mistakes));
         assert!(faults.is_empty(), "{faults:#?}");
     }
@@ -172,9 +187,12 @@ fn bots_message(person: Person, id: u64) -> Value {
 fn message(person: Person, id: u64, from: Value) -> Value {
     let chat = match person.place {
         Place::Private => json!({ "id": person.id, "type": "private", "first_name": "User" }),
-        _ => json!({ "id": Telegram::GROUP, "type": "supergroup", "title": "Team", "is_forum": true }),
+        _ => {
+            json!({ "id": Telegram::GROUP, "type": "supergroup", "title": "Team", "is_forum": true })
+        }
     };
-    let mut message = json!({ "message_id": id, "date": 1_700_000_000, "chat": chat, "from": from });
+    let mut message =
+        json!({ "message_id": id, "date": 1_700_000_000, "chat": chat, "from": from });
     if person.place == Place::Thread {
         message["message_thread_id"] = TOPIC.into();
         message["is_topic_message"] = true.into();

@@ -62,9 +62,12 @@ pub fn routes(server: Arc<Server>, url: &str) -> Router {
     let gateway_url = url.replace("http", "ws");
     let connected = Arc::clone(&server);
     let connect = async move |upgrade: WebSocketUpgrade| {
-        upgrade.on_upgrade(async move |socket| connected.gateway.serve(socket).await.unwrap_or_default())
+        upgrade.on_upgrade(async move |socket| {
+            connected.gateway.serve(socket).await.unwrap_or_default()
+        })
     };
-    let handle = async move |request: Request| server.handle(Call::read(request).await, &gateway_url);
+    let handle =
+        async move |request: Request| server.handle(Call::read(request).await, &gateway_url);
     Router::new().route("/", get(connect)).fallback(handle)
 }
 
@@ -81,7 +84,9 @@ impl Server {
 
     pub async fn response_to(&self, token: &str) -> Value {
         let mut response = self.state().interactions[token].response.subscribe();
-        let given = tokio::time::timeout(Duration::from_secs(120), response.wait_for(Value::is_object)).await;
+        let given =
+            tokio::time::timeout(Duration::from_secs(120), response.wait_for(Value::is_object))
+                .await;
         given.expect("the bot did not respond to an interaction").unwrap().clone()
     }
 
@@ -95,7 +100,9 @@ impl Server {
             Ok(body) => return Json(body).into_response(),
             Err(Refusal::Error(status, code)) => (status, code),
             Err(Refusal::Rule(rule)) => {
-                self.state().faults.push(format!("{} {}: {rule}: {}", call.method, call.path, call.body));
+                self.state()
+                    .faults
+                    .push(format!("{} {}: {rule}: {}", call.method, call.path, call.body));
                 (400, 50035)
             }
         };
@@ -113,7 +120,11 @@ impl Server {
             return Err(Refusal::Error(403, 50013));
         }
         let line = format!("{} {}", call.method, call.path);
-        match state.failures.iter().position(|(words, ..)| words.iter().all(|word| line.contains(word))) {
+        match state
+            .failures
+            .iter()
+            .position(|(words, ..)| words.iter().all(|word| line.contains(word)))
+        {
             Some(at) => {
                 let (_, status, code) = state.failures.remove(at);
                 Err(Refusal::Error(status, code))
@@ -136,11 +147,15 @@ impl Server {
             }),
             ("put", ["applications", _, "commands"]) => {
                 rules::commands(&call.body)?;
-                let entry = |it: &Value| (text(&it["name"]).to_owned(), text(&it["options"][0]["name"]).to_owned());
+                let entry = |it: &Value| {
+                    (text(&it["name"]).to_owned(), text(&it["options"][0]["name"]).to_owned())
+                };
                 self.state().commands = items(&call.body).iter().map(entry).collect();
                 json!([])
             }
-            ("post", ["users", "@me", "channels"]) => channel(Person::new(number(text(&call.body["recipient_id"]))?)),
+            ("post", ["users", "@me", "channels"]) => {
+                channel(Person::new(number(text(&call.body["recipient_id"]))?))
+            }
             ("post", ["interactions", _, token, "callback"]) => self.respond(token, &call.body)?,
             (_, ["channels", id, rest @ ..]) => self.in_channel(person_in(id)?, rest, call)?,
             (_, ["webhooks", _, token, rest @ ..]) => self.in_interaction(token, rest, call)?,
@@ -150,7 +165,8 @@ impl Server {
 
     fn respond(&self, token: &str, response: &Value) -> Result<Value, Refusal> {
         rules::response(response)?;
-        let interaction = self.state().interactions.get(token).cloned().ok_or(Refusal::Error(404, 10062))?;
+        let interaction =
+            self.state().interactions.get(token).cloned().ok_or(Refusal::Error(404, 10062))?;
         if interaction.response.borrow().is_object() {
             return Err(Refusal::Error(400, 40060));
         }
@@ -162,11 +178,17 @@ impl Server {
         match (call.method.as_str(), path) {
             ("get", []) => return Ok(channel(chat)),
             ("post", ["typing"]) => self.screen.show_typing(chat),
-            ("post", ["messages"]) if self.state().closed.contains(&chat.id) => return Err(Refusal::Error(403, 50007)),
+            ("post", ["messages"]) if self.state().closed.contains(&chat.id) => {
+                return Err(Refusal::Error(403, 50007));
+            }
             ("post", ["messages"]) => {
                 let id = self.new_id();
                 if call.body["enforce_nonce"] == true {
-                    let first = *self.state().post_of_nonce.entry(call.body["nonce"].to_string()).or_insert(id);
+                    let first = *self
+                        .state()
+                        .post_of_nonce
+                        .entry(call.body["nonce"].to_string())
+                        .or_insert(id);
                     if first != id {
                         return Ok(message(chat, first, bot()));
                     }
@@ -179,7 +201,8 @@ impl Server {
     }
 
     fn in_interaction(&self, token: &str, path: &[&str], call: &Call) -> Result<Value, Refusal> {
-        let Interaction { person, response } = self.state().interactions.get(token).cloned().ok_or(Refusal::Error(404, 10015))?;
+        let Interaction { person, response } =
+            self.state().interactions.get(token).cloned().ok_or(Refusal::Error(404, 10015))?;
         let response = response.borrow().clone();
         ensure(response.is_object(), "the interaction was not acknowledged first")?;
         match (call.method.as_str(), path) {
@@ -203,7 +226,8 @@ impl Server {
             return Ok(Value::Null);
         }
         let ephemeral = self.state().ephemeral_posts.contains(&id);
-        Ok(self.show(chat, Post { id, ephemeral, is_edit: true, silent: true, ..rules::post(call)? }))
+        Ok(self
+            .show(chat, Post { id, ephemeral, is_edit: true, silent: true, ..rules::post(call)? }))
     }
 
     fn show(&self, chat: Person, post: Post) -> Value {
@@ -218,7 +242,10 @@ fn person_in(channel: &str) -> Result<Person, String> {
     match number(channel)? {
         Discord::CHANNEL => Ok(Person::new(0).at(Place::Group)),
         THREAD => Ok(Person::new(0).at(Place::Thread)),
-        id => id.checked_sub(PRIVATE).map(Person::new).ok_or_else(|| "there is no such channel".to_owned()),
+        id => id
+            .checked_sub(PRIVATE)
+            .map(Person::new)
+            .ok_or_else(|| "there is no such channel".to_owned()),
     }
 }
 

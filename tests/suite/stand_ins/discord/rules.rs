@@ -40,7 +40,10 @@ pub fn post(call: &Call) -> Result<Post, String> {
     ensure(call.method == "patch" || has_flag(body, NO_PREVIEWS), "links would be fetched")?;
     ensure(text(&body["nonce"]).len() <= 25, "the nonce is too long")?;
     let files = call.files.clone();
-    ensure(files.len() <= 10 && files.iter().all(|file| file.content.len() <= 10 << 20), "the files are too large")?;
+    ensure(
+        files.len() <= 10 && files.iter().all(|file| file.content.len() <= 10 << 20),
+        "the files are too large",
+    )?;
     ensure(items(&body["attachments"]).len() == files.len(), "the files are not those announced")?;
     Ok(Post {
         text: read_markdown(content)?,
@@ -59,7 +62,10 @@ fn read_markdown(content: &str) -> Result<String, String> {
         bold ^= found.name("bold").is_some();
         stray |= found.name("stray").is_some();
         let kept = ["escaped", "block", "wide", "code", "label", "target", "address"];
-        kept.iter().filter_map(|name| Some(found.name(name)?.as_str())).collect::<Vec<_>>().join(" ")
+        kept.iter()
+            .filter_map(|name| Some(found.name(name)?.as_str()))
+            .collect::<Vec<_>>()
+            .join(" ")
     });
     ensure(!bold && !stray, "markup is broken or unescaped")?;
     Ok(shown.replace('\u{200b}', ""))
@@ -68,10 +74,15 @@ fn read_markdown(content: &str) -> Result<String, String> {
 fn buttons(rows: &[Value]) -> Result<Vec<Button>, String> {
     let fits = |row: &Value| (1..=5).contains(&items(&row["components"]).len());
     ensure(rows.len() <= 5 && rows.iter().all(fits), "there are too many buttons")?;
-    let button = |it: &Value| Button { label: text(&it["label"]).to_owned(), id: text(&it["custom_id"]).to_owned() };
-    let buttons: Vec<_> = rows.iter().flat_map(|row| items(&row["components"])).map(button).collect();
+    let button = |it: &Value| Button {
+        label: text(&it["label"]).to_owned(),
+        id: text(&it["custom_id"]).to_owned(),
+    };
+    let buttons: Vec<_> =
+        rows.iter().flat_map(|row| items(&row["components"])).map(button).collect();
     let mut ids = HashSet::new();
-    let is_valid = |it: &Button| (1..=80).contains(&units(&it.label)) && (1..=100).contains(&it.id.len());
+    let is_valid =
+        |it: &Button| (1..=80).contains(&units(&it.label)) && (1..=100).contains(&it.id.len());
     ensure(buttons.iter().all(|it| is_valid(it) && ids.insert(&it.id)), "a button is invalid")?;
     Ok(buttons)
 }
@@ -85,7 +96,11 @@ pub fn response(response: &Value) -> Result<(), String> {
 
 pub fn commands(commands: &Value) -> Result<(), String> {
     let name = Regex::new("^[a-z0-9_-]{1,32}$").unwrap();
-    let is_valid = |it: &Value| name.is_match(text(&it["name"])) && (1..=100).contains(&units(text(&it["description"])));
-    let all = items(commands).iter().flat_map(|command| items(&command["options"]).iter().chain([command]));
+    let is_valid = |it: &Value| {
+        name.is_match(text(&it["name"])) && (1..=100).contains(&units(text(&it["description"])))
+    };
+    let all = items(commands)
+        .iter()
+        .flat_map(|command| items(&command["options"]).iter().chain([command]));
     ensure(items(commands).len() <= 100 && all.into_iter().all(is_valid), "a command is invalid")
 }

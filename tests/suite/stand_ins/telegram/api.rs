@@ -38,7 +38,8 @@ pub struct State {
 }
 
 pub fn routes(server: Arc<Server>) -> Router {
-    Router::new().fallback(async move |request: Request| server.handle(Call::read(request).await).await)
+    Router::new()
+        .fallback(async move |request: Request| server.handle(Call::read(request).await).await)
 }
 
 fn error(code: u16, description: &str) -> Value {
@@ -75,7 +76,8 @@ impl Server {
             Ok(result) => Json(json!({ "ok": true, "result": result })).into_response(),
             Err(mut error) => {
                 error["ok"] = false.into();
-                let status = StatusCode::from_u16(error["error_code"].as_u64().unwrap() as u16).unwrap();
+                let status =
+                    StatusCode::from_u16(error["error_code"].as_u64().unwrap() as u16).unwrap();
                 (status, Json(error)).into_response()
             }
         }
@@ -107,10 +109,18 @@ impl Server {
         self.unconfirmed.send_modify(|updates| updates.retain(|update| !handed_out(update)));
         self.polls.send_modify(|polls| *polls += 1);
         let (mut polls, mut updates) = (self.polls.subscribe(), self.unconfirmed.subscribe());
+        let some = async {
+            updates
+                .wait_for(|updates| !updates.is_empty())
+                .await
+                .unwrap()
+                .iter()
+                .take(100)
+                .cloned()
+                .collect()
+        };
         tokio::select! {
-            updates = updates.wait_for(|updates| !updates.is_empty()) => {
-                Ok(updates.unwrap().iter().take(100).cloned().collect())
-            }
+            updates = some => Ok(updates),
             _ = polls.changed() => Err(error(409, "Conflict: terminated by other getUpdates request; \
                 make sure that only one bot instance is running")),
             () = tokio::time::sleep(Duration::from_secs(body["timeout"].as_u64().unwrap_or(0))) => Ok(json!([])),
@@ -122,22 +132,32 @@ impl Server {
         match method {
             "getme" => {
                 let mut me = bot();
-                for flag in ["can_join_groups", "can_read_all_group_messages", "supports_inline_queries", "has_main_web_app"] {
+                for flag in [
+                    "can_join_groups",
+                    "can_read_all_group_messages",
+                    "supports_inline_queries",
+                    "has_main_web_app",
+                ] {
                     me[flag] = (flag == "can_join_groups").into();
                 }
                 return Ok(me);
             }
             "getfile" => {
-                return Ok(json!({ "file_id": body["file_id"], "file_unique_id": "u", "file_path": body["file_id"] }));
+                return Ok(
+                    json!({ "file_id": body["file_id"], "file_unique_id": "u", "file_path": body["file_id"] }),
+                );
             }
             "sendmessage" => return self.send_text(body),
             "sendphoto" | "senddocument" => return self.send_file(method, call),
             "editmessagetext" => {
                 let (id, chat) = self.post_named_in(body)?;
-                self.screen.show(chat, Post { id, is_edit: true, silent: true, ..rules::post(body)? });
+                self.screen
+                    .show(chat, Post { id, is_edit: true, silent: true, ..rules::post(body)? });
                 return Ok(bots_message(chat, id));
             }
-            "deletemessage" => self.post_named_in(body).map(|(id, chat)| self.screen.delete(chat, id))?,
+            "deletemessage" => {
+                self.post_named_in(body).map(|(id, chat)| self.screen.delete(chat, id))?
+            }
             "sendchataction" => self.screen.show_typing(chat(body)?),
             "setmycommands" => rules::commands(&body["commands"])?,
             "setwebhook" => rules::webhook_secret(text(&body["secret_token"]))?,

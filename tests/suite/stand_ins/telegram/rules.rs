@@ -17,19 +17,30 @@ pub fn post(body: &Value) -> Result<Post, String> {
     ensure(body["link_preview_options"]["is_disabled"] == true, "links would be fetched")?;
     let markup = &body["reply_markup"];
     let keys = items(&markup["inline_keyboard"]).iter().flat_map(items);
-    let button = |key: &Value| Button { label: text(&key["text"]).to_owned(), id: text(&key["callback_data"]).to_owned() };
+    let button = |key: &Value| Button {
+        label: text(&key["text"]).to_owned(),
+        id: text(&key["callback_data"]).to_owned(),
+    };
     let buttons: Vec<_> = keys.map(button).collect();
-    ensure(buttons.iter().all(|it| (1..=64).contains(&it.id.len()) && !it.label.is_empty()), "a button is invalid")?;
+    ensure(
+        buttons.iter().all(|it| (1..=64).contains(&it.id.len()) && !it.label.is_empty()),
+        "a button is invalid",
+    )?;
     let html = text(&body["text"]);
     let forces_reply = markup["force_reply"] == true;
     let aimed = body["reply_parameters"].is_object() || html.contains("tg://user");
-    ensure(!forces_reply || markup["selective"] == true && aimed, "the reply box is not for one person")?;
+    ensure(
+        !forces_reply || markup["selective"] == true && aimed,
+        "the reply box is not for one person",
+    )?;
     let silent = body["disable_notification"] == true;
     Ok(Post { text: read_html(html)?, buttons, silent, forces_reply, ..Post::default() })
 }
 
 fn read_html(html: &str) -> Result<String, String> {
-    let unescape = |text: &str| text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace("&amp;", "&");
+    let unescape = |text: &str| {
+        text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace("&amp;", "&")
+    };
     let mut open: Vec<(&str, &str)> = Vec::new();
     let (mut shown, mut length, mut entities) = (String::new(), 0, 0);
     for token in TOKEN.captures_iter(html) {
@@ -37,7 +48,10 @@ fn read_html(html: &str) -> Result<String, String> {
         match (group(1), group(2)) {
             (_, "") => {
                 ensure(!matches!(group(0), "<" | ">" | "&"), "the HTML cannot be parsed")?;
-                ensure(!open.iter().all(|(tag, _)| *tag == "b") || !PING.is_match(group(0)), "someone is pinged")?;
+                ensure(
+                    !open.iter().all(|(tag, _)| *tag == "b") || !PING.is_match(group(0)),
+                    "someone is pinged",
+                )?;
                 let text = unescape(group(0));
                 length += units(&text);
                 shown += &text;
@@ -60,7 +74,9 @@ fn read_html(html: &str) -> Result<String, String> {
 }
 
 pub fn photo(png: &[u8]) -> Result<(), String> {
-    let reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().map_err(|error| error.to_string())?;
+    let reader = png::Decoder::new(std::io::Cursor::new(png))
+        .read_info()
+        .map_err(|error| error.to_string())?;
     let (width, height) = reader.info().size();
     let fits = width + height <= 10_000 && width.max(height) <= 20 * width.min(height);
     ensure(fits && png.len() <= 10_000_000, "the photo is too large or too narrow")
@@ -68,8 +84,13 @@ pub fn photo(png: &[u8]) -> Result<(), String> {
 
 pub fn commands(commands: &Value) -> Result<(), String> {
     let name = Regex::new("^[a-z0-9_]{1,32}$").unwrap();
-    let is_valid = |it: &Value| name.is_match(text(&it["command"])) && (1..=256).contains(&units(text(&it["description"])));
-    ensure(items(commands).len() <= 100 && items(commands).iter().all(is_valid), "a command is invalid")
+    let is_valid = |it: &Value| {
+        name.is_match(text(&it["command"])) && (1..=256).contains(&units(text(&it["description"])))
+    };
+    ensure(
+        items(commands).len() <= 100 && items(commands).iter().all(is_valid),
+        "a command is invalid",
+    )
 }
 
 pub fn webhook_secret(secret: &str) -> Result<(), String> {
