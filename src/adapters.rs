@@ -1,13 +1,18 @@
 //! The front ends. Each translates between its platform and [`crate::message`], and no more.
 
+pub mod connect;
 pub mod delivery;
 #[cfg(feature = "discord")]
 pub mod discord;
 pub mod health;
 #[cfg(any(feature = "discord", feature = "telegram"))]
 mod incoming;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 #[cfg(any(feature = "discord", feature = "telegram"))]
 mod outgoing;
 #[cfg(feature = "telegram")]
 pub mod telegram;
 pub mod terminal;
+#[cfg(feature = "web")]
+pub mod web;

@@ -5,10 +5,20 @@ mod auto;
 mod catalog;
 mod chat;
 mod check;
+mod completions;
 mod context;
 mod deploy;
+mod doctor;
+mod eval;
+mod init;
+mod mcp;
+mod patterns;
 mod search;
 mod serve;
+mod stats;
+mod team;
+mod trial;
+mod web;
 
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
@@ -43,6 +53,26 @@ enum Command {
     Context(context::Args),
     /// Manage the catalog of nodes
     Catalog(catalog::Args),
+    /// Run a copy of a workflow file with its effects stood in
+    Try(trial::Args),
+    /// List or search the patterns that serve as examples
+    Patterns(patterns::Args),
+    /// Count what is stored
+    Stats(stats::Args),
+    /// Measure how many goals become workflows that work
+    Eval(eval::Args),
+    /// Serve the Model Context Protocol
+    Mcp(mcp::Args),
+    /// Serve the web page
+    Web(web::Args),
+    /// Ask for the settings, test them and write the file
+    Init(init::Args),
+    /// Check the set-up, and say how to mend it
+    Doctor(doctor::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+    #[command(flatten)]
+    Team(team::Command),
 }
 
 impl Cli {
@@ -57,6 +87,16 @@ impl Cli {
             Command::Search(args) => args.run(config),
             Command::Context(args) => args.run(config),
             Command::Catalog(args) => args.run(config),
+            Command::Try(args) => args.run(config),
+            Command::Patterns(args) => args.run(config),
+            Command::Stats(args) => args.run(config),
+            Command::Eval(args) => args.run(config),
+            Command::Mcp(args) => args.run(config),
+            Command::Web(args) => args.run(config),
+            Command::Init(args) => args.run(config),
+            Command::Doctor(args) => args.run(config),
+            Command::Completions(args) => args.run(config),
+            Command::Team(command) => command.run(config),
         }
     }
 }

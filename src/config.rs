@@ -1,10 +1,26 @@
 //! Settings, from a TOML file and the environment. `config/flowright.toml` explains each one.
 
+mod credential_provider;
 mod load;
+mod mcp;
+mod memory;
+mod policy;
+mod quotas;
+mod trial;
 mod values;
+mod watch;
+mod web;
 
+pub use credential_provider::*;
 pub use load::{ConfigError, data_dir};
+pub use mcp::*;
+pub use memory::*;
+pub use policy::*;
+pub use quotas::*;
+pub use trial::*;
 pub use values::{BaseUrl, ChatRef, Secret};
+pub use watch::*;
+pub use web::*;
 
 use crate::message::UserId;
 use chrono_tz::Tz;
@@ -41,6 +57,14 @@ pub struct Settings {
     pub telegram: TelegramSettings,
     pub access: AccessSettings,
     pub workflows: WorkflowSettings,
+    pub policy: PolicySettings,
+    pub quotas: QuotaSettings,
+    pub credential_provider: CredentialProviderSettings,
+    pub trial: TrialSettings,
+    pub watch: WatchSettings,
+    pub memory: MemorySettings,
+    pub web: WebSettings,
+    pub mcp: McpSettings,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -249,6 +273,14 @@ impl Default for Settings {
             telegram: TelegramSettings::default(),
             access: AccessSettings::default(),
             workflows: WorkflowSettings::default(),
+            policy: PolicySettings::default(),
+            quotas: QuotaSettings::default(),
+            credential_provider: CredentialProviderSettings::default(),
+            trial: TrialSettings::default(),
+            watch: WatchSettings::default(),
+            memory: MemorySettings::default(),
+            web: WebSettings::default(),
+            mcp: McpSettings::default(),
         }
     }
 }

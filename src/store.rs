@@ -6,11 +6,14 @@
 mod error;
 mod frames;
 mod lock;
+pub mod memory;
 mod people;
 mod queue;
 mod schema;
 mod seal;
 mod short_lived;
+pub mod teams;
+pub mod upkeep;
 mod workflows;
 
 pub use error::StoreError;

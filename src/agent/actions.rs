@@ -16,6 +16,7 @@ mod language;
 mod list;
 mod restore;
 mod show;
+pub(super) mod team;
 pub(super) mod timezone;
 
 pub use create::PROGRESS_FRAMES;
@@ -50,6 +51,7 @@ pub async fn perform(turn: &mut Turn<'_>, intent: Intent) -> Acted {
         Intent::Language { name } => Ok(language::run(turn, &name)),
         Intent::Admit { who } => admit::admit(turn, &who).await,
         Intent::Dismiss { who } => admit::dismiss(turn, &who).await,
+        Intent::Team(intent) => team::perform(turn, intent).await,
         Intent::Help => Ok(help::run(turn)),
         Intent::Unusable(what) => help::unusable(turn, what).await,
     }

@@ -1,5 +1,6 @@
 //! What a user wants, whether they typed it, gave a command or pressed a button.
 
+use super::actions::team::TeamIntent;
 use crate::message::Attachment;
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +49,7 @@ pub enum Intent {
     Dismiss {
         who: String,
     },
+    Team(TeamIntent),
     Help,
     Unusable(Unusable),
 }
@@ -130,6 +132,7 @@ impl Intent {
     pub fn is_final(&self) -> bool {
         match self {
             Self::Manage { verb, .. } => verb.changes_something(),
+            Self::Team(intent) => intent.is_final(),
             Self::Create { .. } | Self::Decline | Self::Admit { .. } => true,
             _ => false,
         }

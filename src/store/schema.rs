@@ -15,6 +15,9 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("queues", include_str!("migrations/queues.sql")),
     ("workflows", include_str!("migrations/workflows.sql")),
     ("people", include_str!("migrations/people.sql")),
+    ("teams", include_str!("migrations/teams.sql")),
+    ("upkeep", include_str!("migrations/upkeep.sql")),
+    ("memory", include_str!("migrations/memory.sql")),
 ];
 
 const DATABASE_FILE: &str = "flowright.db";

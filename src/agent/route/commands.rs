@@ -1,5 +1,6 @@
 //! What each command means.
 
+use crate::agent::actions::team::TeamIntent;
 use crate::agent::intent::{Intent, Target, Unusable, Verb};
 use crate::agent::providers::Context;
 
@@ -33,7 +34,10 @@ pub fn intent(name: &str, argument: &str, context: &Context) -> Intent {
         "admit" => Intent::Admit { who: text },
         "dismiss" => Intent::Dismiss { who: text },
         "help" | "start" => Intent::Help,
-        _ => Intent::Unusable(Unusable::UnknownCommand(name.to_owned())),
+        _ => TeamIntent::of_command(name, &text).map_or_else(
+            || Intent::Unusable(Unusable::UnknownCommand(name.to_owned())),
+            Intent::Team,
+        ),
     }
 }
 

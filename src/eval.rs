@@ -1,0 +1,1 @@
+//! Measures how many goals become workflows that work.

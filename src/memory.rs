@@ -1,0 +1,1 @@
+//! What is learned from use: patterns, known issues and the circuit breaker.

@@ -1,0 +1,1 @@
+//! Tests the connections and permissions that the settings promise.

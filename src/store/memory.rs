@@ -1,0 +1,1 @@
+//! Learned patterns and known issues.

@@ -1,0 +1,2 @@
+-- Learned patterns and known issues.
+SELECT 1;

@@ -1,0 +1,2 @@
+-- Grants, credentials, shares, approvals and the audit log.
+SELECT 1;

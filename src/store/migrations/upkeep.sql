@@ -1,0 +1,2 @@
+-- What the watcher and edits keep.
+SELECT 1;

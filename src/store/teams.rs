@@ -1,0 +1,1 @@
+//! Grants, credentials, shares, approvals and the audit log.

@@ -1,0 +1,1 @@
+//! What the watcher and edits keep.

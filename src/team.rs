@@ -1,0 +1,1 @@
+//! Who may use and do what: grants, shares, approvals and quotas.

@@ -1,0 +1,1 @@
+//! Patterns, the breaker and `eval`.

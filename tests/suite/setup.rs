@@ -1,0 +1,1 @@
+//! `init`, `doctor` and the library.
