@@ -1,5 +1,5 @@
 //! Tests of the whole product, against real servers wherever one can run on loopback.
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::explicit_write, clippy::print_stderr, clippy::print_stdout, clippy::unwrap_used)]
 
 mod catalog;
 mod checker;
