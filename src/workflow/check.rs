@@ -12,7 +12,6 @@ mod fields;
 mod findings;
 mod fix;
 mod flow;
-mod globals;
 mod http;
 mod nodes;
 mod parameters;

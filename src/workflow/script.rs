@@ -4,12 +4,15 @@
 //! that was passed in.
 
 mod collect;
+pub mod globals;
 mod guard;
+mod reach;
 mod reads;
 mod results;
 mod template;
 
-pub use guard::{MAX_BYTES, MAX_NESTING};
+pub use guard::{MAX_BYTES, MAX_NESTING, with_stack};
+pub use reach::Reach;
 pub use reads::{NodeReference, Read, Source};
 pub use template::{Part, PartKind, split};
 
@@ -108,17 +111,35 @@ pub fn expression(source: &str) -> Result<Script, ScriptError> {
 
 /// Parses `text[span]` as an expression, and gives spans in `text`.
 pub fn expression_at(text: &str, span: Span) -> Result<Script, ScriptError> {
-    let start = span.start;
-    let source = &text[span];
-    // n8n drops the backslash of an escaped `}}`. A space in its place keeps the spans right.
-    let unescaped = source.contains("\\}}").then(|| source.replacen("\\}}", " }}", 1));
-    let source = unescaped.as_deref().unwrap_or(source);
-    guard::run(source, || parse(source, start, Form::Expression))
+    read_expression(&text[span.clone()], span.start, None)
 }
 
 /// Parses the body of a Code node, which may `return` and `await`.
 pub fn code(source: &str) -> Result<Script, ScriptError> {
-    guard::run(source, || parse(source, 0, Form::Body))
+    with_stack(source, || parse(source, 0, Form::Body, None))
+}
+
+/// As [`expression`], with a closer look that takes a second walk.
+pub fn expression_reach(source: &str) -> Result<(Script, Reach), ScriptError> {
+    let mut reach = Reach::default();
+    Ok((read_expression(source, 0, Some(&mut reach))?, reach))
+}
+
+/// The same for [`code`].
+pub fn code_reach(source: &str) -> Result<(Script, Reach), ScriptError> {
+    let mut reach = Reach::default();
+    Ok((with_stack(source, || parse(source, 0, Form::Body, Some(&mut reach)))?, reach))
+}
+
+fn read_expression(
+    source: &str,
+    start: usize,
+    reach: Option<&mut Reach>,
+) -> Result<Script, ScriptError> {
+    // n8n drops the backslash of an escaped `}}`. A space in its place keeps the spans right.
+    let unescaped = source.contains("\\}}").then(|| source.replacen("\\}}", " }}", 1));
+    let source = unescaped.as_deref().unwrap_or(source);
+    with_stack(source, || parse(source, start, Form::Expression, reach))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -131,7 +152,12 @@ thread_local! {
     static ARENA: RefCell<Allocator> = RefCell::default();
 }
 
-fn parse(source: &str, start: usize, form: Form) -> Result<Script, ScriptError> {
+fn parse(
+    source: &str,
+    start: usize,
+    form: Form,
+    reach: Option<&mut Reach>,
+) -> Result<Script, ScriptError> {
     let syntax = |message: &str, offset: usize| ScriptError::Syntax {
         message: message.to_owned(),
         offset: start + offset.min(source.len()),
@@ -147,7 +173,11 @@ fn parse(source: &str, start: usize, form: Form) -> Result<Script, ScriptError> 
         let mut collector = collect::Collector::new(start);
         // n8n reads an expression as a program, unless it opens like an object.
         let errors = if form == Form::Expression && source.trim_start().starts_with('{') {
-            parser.parse_expression().map(|object| collector.visit_expression(&object)).err()
+            let parsed = parser.parse_expression().map(|object| {
+                collector.visit_expression(&object);
+                reach.into_iter().for_each(|reach| *reach = Reach::of_value(&object));
+            });
+            parsed.err()
         } else {
             let parsed = parser.parse();
             let program = &parsed.program;
@@ -161,6 +191,7 @@ fn parse(source: &str, start: usize, form: Form) -> Result<Script, ScriptError> 
                     return Err(syntax("`import` and `export` are not allowed here", 0));
                 }
                 collector.visit_program(program);
+                reach.into_iter().for_each(|reach| *reach = Reach::of_program(program));
             }
             Some(parsed.diagnostics)
         };

@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod model;
+pub mod nodes;
 mod sandbox;
 mod server;
 

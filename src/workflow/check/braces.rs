@@ -1,9 +1,9 @@
 //! Expressions that n8n will not see as such, and so sends as text.
 
 use super::findings::{Findings, excerpt};
-use super::globals::IN_EXPRESSIONS;
 use super::path::Path;
 use super::subject::Step;
+use crate::workflow::script::globals::IN_EXPRESSIONS;
 use crate::workflow::script::{self, Identifier, Part};
 
 /// How far past a brace we look for the rest of an expression.

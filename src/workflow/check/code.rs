@@ -1,11 +1,11 @@
 //! The JavaScript of Code nodes and their older kin.
 
 use super::findings::{Findings, excerpt};
-use super::globals::{IN_CODE, MAX_UNKNOWN_NAMES};
 use super::path::Path;
 use super::subject::{Step, Subject};
 use super::{fields, references, spelling};
 use crate::catalog::WITHHELD;
+use crate::workflow::script::globals::{IN_CODE, MAX_UNKNOWN_NAMES};
 use crate::workflow::script::{self, Identifier, Link, Returned, Script, ScriptError};
 use std::collections::HashSet;
 

@@ -1,11 +1,11 @@
 //! The `{{ }}` expressions in a node's parameters.
 
 use super::findings::{Findings, excerpt};
-use super::globals::{IN_EXPRESSIONS, MAX_UNKNOWN_NAMES, METHODS};
 use super::path::Path;
 use super::subject::{Step, Subject};
 use super::{braces, fields, references, spelling};
 use crate::catalog::{Kind, Property, Resolved};
+use crate::workflow::script::globals::{IN_EXPRESSIONS, MAX_UNKNOWN_NAMES, METHODS};
 use crate::workflow::script::{self, Link, Part, PartKind, Script, ScriptError};
 use crate::workflow::strings;
 use serde_json::Value;

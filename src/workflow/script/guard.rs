@@ -1,6 +1,6 @@
 //! Keeps the parser, which recurses without limit, from overflowing the stack.
 
-use super::{Script, ScriptError};
+use super::ScriptError;
 
 pub const MAX_BYTES: usize = 256 * 1024;
 pub const MAX_NESTING: usize = 200;
@@ -14,10 +14,10 @@ const SPARE_STACK: usize = 1024 * 1024;
 ///
 /// Counting brackets is not enough, since `!!!…` and `a+a+…` nest without any. But nothing nests
 /// deeper than it has tokens, so a long script gets a thread whose stack is reserved to match.
-pub(super) fn run(
+pub fn with_stack<T: Send>(
     source: &str,
-    parse: impl FnOnce() -> Result<Script, ScriptError> + Send,
-) -> Result<Script, ScriptError> {
+    parse: impl FnOnce() -> Result<T, ScriptError> + Send,
+) -> Result<T, ScriptError> {
     if source.len() > MAX_BYTES {
         return Err(ScriptError::TooLong);
     }

@@ -4,17 +4,18 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 /// The most that are reported for one script.
-pub(super) const MAX_UNKNOWN_NAMES: usize = 50;
+pub const MAX_UNKNOWN_NAMES: usize = 50;
 
-pub(super) type Names = LazyLock<HashSet<&'static str>>;
+pub type Names = LazyLock<HashSet<&'static str>>;
 
-pub(super) static IN_EXPRESSIONS: Names = LazyLock::new(|| names(&[DATA, JAVASCRIPT, EXPRESSIONS]));
-pub(super) static IN_CODE: Names = LazyLock::new(|| names(&[DATA, JAVASCRIPT, CODE]));
+pub static IN_EXPRESSIONS: Names = LazyLock::new(|| names(&[DATA, JAVASCRIPT, EXPRESSIONS]));
+pub static IN_CODE: Names = LazyLock::new(|| names(&[DATA, JAVASCRIPT, CODE]));
 /// Every method of a value that an expression can hold.
-pub(super) static METHODS: Names =
+pub static METHODS: Names =
     LazyLock::new(|| names(&[JAVASCRIPT_METHODS, STATIC_METHODS, LUXON_METHODS, N8N_METHODS]));
 
-fn names(lists: &[&'static str]) -> HashSet<&'static str> {
+/// The words of these lists.
+pub fn names(lists: &[&'static str]) -> HashSet<&'static str> {
     lists.iter().flat_map(|list| list.split_whitespace()).collect()
 }
 
