@@ -1,7 +1,7 @@
 //! Conversations with the agent, with a scripted model and a real n8n.
 
 mod access;
-mod bot;
+pub mod bot;
 mod consent;
 mod drafting;
 mod managing;

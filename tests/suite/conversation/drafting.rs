@@ -35,6 +35,7 @@ async fn request_question_answer_preview_change_confirm() {
 async fn a_schedule_fires() {
     let (bot, service) = (Bot::start().await, Recorder::start().await);
     let user = bot.member();
+    user.say("/timezone Europe/Berlin").await;
     bot.model.say(json!({ "name": "Ticker", "steps": [
         { "op": "schedule", "args": { "every": "5 seconds" } },
         { "op": "http", "args": { "url": service.url } },

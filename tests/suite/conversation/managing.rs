@@ -1,7 +1,7 @@
 //! Finding and looking after deployed workflows.
 
 use super::bot::{Bot, MEMBERS, Person};
-use crate::support::{Server, eventually, http, unique};
+use crate::support::{Server, eventually, http};
 use flowright::deploy::Order;
 use flowright::message::Content;
 use flowright::redact::Secrets;
@@ -80,7 +80,7 @@ async fn when_unsure_the_candidates_are_offered() {
 async fn among_hundreds_each_user_reaches_all_their_own_and_none_of_the_others() {
     let bot = Bot::start().await;
     let (owner, other) = (bot.member(), bot.person(MEMBERS[1]));
-    let name = unique("Payroll");
+    let name = "Payroll".to_owned();
     let payroll = owner.save(&name).await;
     fill(&bot, owner, 255).await;
     fill(&bot, other, 3).await;

@@ -1,9 +1,10 @@
 //! Order, redelivery, cancelling, floods, outages and restarts.
 
 use super::bot::{Bot, MEMBERS, find, soon};
-use crate::support::eventually;
+use crate::support::{Recorder, eventually};
 use flowright::agent::{Agent, Runtime};
 use flowright::message::{Content, Platform, Recipient};
+use flowright::services::Services;
 use std::sync::atomic::Ordering;
 use tokio_util::sync::CancellationToken;
 
@@ -43,6 +44,21 @@ async fn work_can_be_cancelled_by_its_owner_alone_and_holds_nobody_else_up() {
         user.say("/show").await.has("Draft: Earlier");
     }
     user.say("cancel").await.has("I dropped the draft");
+}
+
+#[tokio::test]
+async fn ordinary_turns_share_one_call_to_n8n() {
+    let (bot, n8n) = (Bot::start().await, Recorder::start().await);
+    bot.member().save("Counted").await;
+    let mut settings = (*bot.services.settings).clone();
+    settings.n8n.base_url = n8n.url.parse().ok();
+    let (store, catalog) = (bot.services.store.clone(), bot.services.catalog().clone());
+    let runtime = Runtime::new(Agent::new(Services::new(settings, store, catalog)));
+    for line in ["/help", "/list", "/list counted", "/timezone", "/delete Counted", "no"] {
+        let message = bot.member().message(Content::from_line(line));
+        runtime.converse(message, &*bot.platform, CancellationToken::new()).await.unwrap();
+    }
+    assert_eq!(n8n.requests().len(), 1);
 }
 
 #[tokio::test]

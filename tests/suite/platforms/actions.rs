@@ -1,6 +1,6 @@
 use super::bot::{
     ADMIN, Bot, STRANGER, USER, call_webhook, greeter_plan, has_button, upload_draft, webhook_in,
-    workflow_file,
+    workflow_file, workflow_in,
 };
 use crate::stand_ins::{Place, StandIn};
 use crate::support::{Sandbox, completion, eventually, http, unique};
@@ -37,14 +37,7 @@ async fn a_workflow_from_request_to_erasure(platform: &dyn StandIn) {
     let deployed = platform.sees(USER, "/webhook/").await;
     let webhook = webhook_in(&deployed);
     assert_eq!(call_webhook(&webhook, json!({})).await, "Ahoy");
-    let id: String = deployed
-        .text
-        .split("/workflow/")
-        .nth(1)
-        .unwrap()
-        .chars()
-        .take_while(char::is_ascii_alphanumeric)
-        .collect();
+    let id = workflow_in(&deployed);
 
     for command in ["list", "show", "executions"] {
         platform.command(USER, command, if command == "list" { "" } else { &name });
@@ -81,7 +74,7 @@ async fn a_workflow_from_request_to_erasure(platform: &dyn StandIn) {
     confirm("delete", "Delete").await;
     confirm("erase", "Erase").await;
     assert!(n8n.workflow(&id).await.is_err());
-    assert_eq!(bot.model.requests().len(), 3, "commands and buttons need no model");
+    assert_eq!(bot.scripted_requests().len(), 3, "commands and buttons need no model");
 }
 
 async fn a_question_is_answered_in_a_thread(platform: &dyn StandIn) {
@@ -94,7 +87,7 @@ async fn a_question_is_answered_in_a_thread(platform: &dyn StandIn) {
     let question = platform.sees(user, "What should it answer?").await;
     platform.answer(user, &question, "Ahoy, please").await;
     let preview = platform.screen().next(user, has_button("Deploy")).await;
-    assert!(bot.model.requests()[1].to_string().contains("Ahoy, please"));
+    assert!(bot.scripted_requests()[1].contains("Ahoy, please"));
 
     bot.model
         .say(json!({ "edits": [{ "do": "set", "step": "Respond", "args": { "text": "Hi" } }] }));
@@ -146,7 +139,7 @@ async fn private_answers_stay_out_of_a_group(platform: &dyn StandIn) {
     platform.close_direct_messages(USER);
     platform.say(in_group, "and what do I have now?");
     platform
-        .sees(in_group, if platform.name() == "discord" { "Privacy Settings" } else { "Start" })
+        .sees(in_group, if platform.name() == "discord" { "privacy settings" } else { "Start" })
         .await;
     assert!(!platform.screen().history(in_group).iter().any(|post| post.holds(&name)));
 }

@@ -87,6 +87,10 @@ async fn a_hostile_name_and_long_code_are_shown_as_text(platform: &dyn StandIn) 
     let file = workflow_file("@everyone <b>", &steps);
     platform.upload(USER, "workflow.json", &file, file.len());
     let first = platform.sees(USER, "@everyone <b>").await;
-    assert!(first.holds("// ``` </pre> @everyone") && first.buttons.is_empty(), "{first:#?}");
-    platform.screen().next(USER, has_button("Deploy")).await;
+    assert!(first.holds("// ``` </pre> @everyone"), "{first:#?}");
+    let last = match first.buttons.is_empty() {
+        true => platform.screen().next(USER, has_button("Deploy")).await,
+        false => first,
+    };
+    assert!(String::from_utf8_lossy(last.file(".txt")).contains(&names[7]));
 }

@@ -30,12 +30,7 @@ impl Bot {
 
     /// `variables` override the usual ones.
     pub async fn launch(platforms: &[&dyn StandIn], variables: &[(&str, &str)]) -> Self {
-        let model = ScriptedModel::with_standing_answers(|request| {
-            let wants_keywords =
-                request["messages"][0]["content"].as_str()?.contains("kinds of action");
-            wants_keywords.then(|| json!({ "keywords": [] }).to_string())
-        })
-        .await;
+        let model = ScriptedModel::with_standing_answers(standing_answer).await;
         let ids = |person: Person| {
             platforms
                 .iter()
@@ -98,6 +93,12 @@ impl Bot {
         .await
     }
 
+    /// What the model was asked that has no standing answer.
+    pub fn scripted_requests(&self) -> Vec<String> {
+        let requests = self.model.requests();
+        requests.iter().filter(|it| standing_answer(it).is_none()).map(Value::to_string).collect()
+    }
+
     pub fn log(&self) -> String {
         self.log.lock().unwrap().clone()
     }
@@ -105,6 +106,16 @@ impl Bot {
     async fn address(&self) -> String {
         self.logs("listening on ").await.rsplit(' ').next().unwrap().to_owned()
     }
+}
+
+/// Search keywords never matter here, and what follows a question is its answer.
+fn standing_answer(request: &Value) -> Option<String> {
+    let fields = &request["response_format"]["json_schema"]["schema"]["properties"];
+    if fields.get("keywords").is_some() {
+        return Some(json!({ "keywords": [] }).to_string());
+    }
+    let verdict = json!({ "language": "English", "action": "answer", "workflow": 0, "about": "" });
+    fields["action"]["enum"].as_array()?.contains(&json!("answer")).then(|| verdict.to_string())
 }
 
 fn spawn(sandbox: &Sandbox) -> (Child, Arc<Mutex<String>>) {
@@ -152,6 +163,12 @@ pub async fn upload_draft(platform: &dyn StandIn, person: Person, file: &[u8]) -
 
 pub fn has_button(label: &str) -> impl Fn(&Post) -> bool {
     move |post| post.buttons.iter().any(|button| button.label.ends_with(label))
+}
+
+/// The id in a post's link to n8n's editor.
+pub fn workflow_in(post: &Post) -> String {
+    let (_, rest) = post.text.split_once("/workflow/").unwrap();
+    rest.chars().take_while(char::is_ascii_alphanumeric).collect()
 }
 
 pub fn webhook_in(post: &Post) -> String {

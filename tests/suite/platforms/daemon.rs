@@ -7,7 +7,7 @@ on_both_platforms!(a_turn_in_hand_is_finished_on_sigterm, a_turn_is_finished_aft
 const REQUEST: &str = "When a webhook is called, answer it with Hello";
 
 async fn model_is_asked(bot: &Bot) {
-    eventually("a call to the model", async || (!bot.model.requests().is_empty()).then_some(()))
+    eventually("a call to the model", async || (!bot.scripted_requests().is_empty()).then_some(()))
         .await;
 }
 

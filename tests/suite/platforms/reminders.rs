@@ -1,6 +1,6 @@
 //! "Remind me here": workflows that post in their own chat.
 
-use super::bot::{Bot, USER, call_webhook, has_button, webhook_in};
+use super::bot::{Bot, USER, call_webhook, has_button, webhook_in, workflow_in};
 use crate::stand_ins::{Person, Place, Post, StandIn, Telegram};
 use crate::support::{Sandbox, http, unique};
 use serde_json::{Value, json};
@@ -22,15 +22,8 @@ async fn deploy(
     platform.command(person, "new", request);
     let preview = platform.screen().next(person, has_button("Deploy")).await;
     platform.press(person, &preview, "Deploy");
-    let deployed = platform.sees(USER, "/workflow/").await;
-    let id: String = deployed
-        .text
-        .split("/workflow/")
-        .nth(1)
-        .unwrap()
-        .chars()
-        .take_while(char::is_ascii_alphanumeric)
-        .collect();
+    let deployed = platform.sees(person, "/workflow/").await;
+    let id = workflow_in(&deployed);
     let stored = serde_json::to_string(
         &Sandbox::real_n8n().workflow(&id).await.unwrap().workflow().unwrap(),
     )

@@ -22,14 +22,14 @@ async fn only_people_who_address_the_bot_are_answered() {
     telegram.post(user, with(Telegram::typed("/help"), another_bot));
     telegram.post(user, json!({ "new_chat_title": "Renamed" }));
 
-    bot.model.say(greeter_plan("Greeter", "Hello"));
+    bot.model.say(greeter_plan("Greeter", "Hello, see https://example.com/d/42"));
     let mut request =
         Telegram::typed("When 😀 calls, @FlowrightTestBot answer Hello as the sheet says");
     let link = json!({ "type": "text_link", "offset": 53, "length": 5, "url": "https://example.com/d/42" });
     request["entities"].as_array_mut().unwrap().push(link);
     telegram.post(user, request);
     assert!(telegram.screen().next(user, |post| !post.silent).await.holds("Greeter"));
-    let asked = bot.model.requests()[0].to_string();
+    let asked = bot.scripted_requests().remove(0);
     assert!(
         asked.contains("the sheet (https://example.com/d/42) says") && !asked.contains("TestBot")
     );
@@ -59,8 +59,7 @@ async fn an_update_is_not_confirmed_until_it_is_stored() {
     sqlx::any::install_default_drivers();
     let file = format!("sqlite://{}/data/flowright.db", bot.sandbox.path().display());
     let mut database = sqlx::AnyConnection::connect(&file).await.unwrap();
-    let refuse =
-        "CREATE TRIGGER full BEFORE INSERT ON queue BEGIN SELECT RAISE(ABORT, 'disk full'); END";
+    let refuse = "CREATE TRIGGER full BEFORE INSERT ON queue_entries BEGIN SELECT RAISE(ABORT, 'disk full'); END";
     database.execute(refuse).await.unwrap();
 
     telegram.say(USER, "/help");
