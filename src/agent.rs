@@ -26,9 +26,10 @@ mod zone;
 
 pub use runtime::Runtime;
 
-use crate::message::{Channel, Message, Recipient, Sender};
+use crate::message::{Channel, Message, Recipient};
 use crate::services::Services;
 use crate::store::{Lock, StoreError};
+use crate::team::Actor;
 use chrono::{DateTime, Utc};
 use conversation::Asked;
 use failure::Failure;
@@ -83,8 +84,8 @@ impl Agent {
             let outcome = access::turn_away_anonymous(services, message).await?;
             return self.answer_unadmitted(message, outcome).await;
         };
-        match access::standing(services, message, sender).await? {
-            Some(standing) => self.take_turn(received, sender, standing, around).await,
+        match Actor::admit(&services.settings, &services.store, message, sender).await? {
+            Some(actor) => self.take_turn(received, actor, around).await,
             None => {
                 let outcome = access::turn_away(services, message, sender).await?;
                 self.answer_unadmitted(message, outcome).await
@@ -95,16 +96,16 @@ impl Agent {
     async fn take_turn(
         &self,
         received: &Received,
-        sender: &Sender,
-        standing: access::Standing,
+        actor: Actor,
         around: &Surroundings<'_>,
     ) -> Result<Option<Response>, StoreError> {
-        let message = &received.message;
-        let mut context = Context::load(self, received, sender.id).await?;
+        let (message, user) = (&received.message, actor.user);
+        let mut context = Context::load(self, received, user).await?;
         if let Some(response) = context.conversation.take_response_to(&message.id) {
             return Ok(Some(response));
         }
-        let mut turn = Turn::new(self, message, sender.id, standing, context, around);
+        let mut turn = Turn::new(self, message, actor, context, around);
+        turn.limit_spending().await?;
         let acted = async {
             let intent = route::route(&mut turn).await?;
             turn.spend_buttons(&intent);
@@ -118,7 +119,7 @@ impl Agent {
             return Ok(None);
         }
         self.post_notices(&mut outcome).await?;
-        let offer = buttons::offer(&self.services.store, sender.id, &outcome, buttons::FOR_A_REPLY);
+        let offer = buttons::offer(&self.services.store, user, &outcome, buttons::FOR_A_REPLY);
         let offer = offer.await?;
         let asked = Asked::by(&outcome, offer.as_deref());
         let language = turn.language();

@@ -1,12 +1,12 @@
 //! From a goal to a deployed workflow, with nobody to ask.
 
 use crate::compose::{ComposeError, Composer, Composition, Progress, Request};
-use crate::deploy::{DeployError, Deployed, Order};
+use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal};
 use crate::diagnostic::Diagnostic;
 use crate::llm::{Budget, Usage};
-use crate::message::UserId;
 use crate::redact::Secrets;
 use crate::services::Services;
+use crate::team::Actor;
 use crate::workflow::Workflow;
 
 /// How far a goal is taken.
@@ -74,7 +74,10 @@ pub async fn achieve(
     let deploying = async {
         let deployer = services.deployer()?;
         let publish = finish == Finish::Published;
-        let ready = deployer.prepare(UserId::OPERATOR, workflow, &result.secrets, publish).await?;
+        let actor = Actor::operator(&services.settings, &services.store).await?;
+        let proposal = Proposal::new(&actor, workflow, &result.secrets);
+        let approves = Approves::HostsIn(goal);
+        let ready = deployer.prepare(Proposal { approves, publish, ..proposal }).await?;
         deployer.deploy(ready, &Order::once(&request.text)).await
     };
     let outcome: Result<Deployed, DeployError> = deploying.await;

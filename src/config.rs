@@ -241,6 +241,7 @@ impl Settings {
             &self.discord.token,
             &self.telegram.token,
             &self.telegram.webhook_secret,
+            &self.credential_provider.token,
         ]
         .into_iter()
         .flatten()

@@ -4,16 +4,19 @@
 //! fails or is cut off before that, the intent leads to whatever n8n got, and that is deleted.
 
 mod address;
+mod approval;
 mod evidence;
 mod lifecycle;
+mod limits;
 mod prepare;
 
 pub use address::{Address, AddressKind};
-pub use prepare::{DELIVERY_PATH, Deployable};
+pub use approval::{Approval, Approves, Outlook, approval_notes};
+pub use prepare::{DELIVERY_PATH, Deployable, Proposal};
 
 use crate::catalog::Catalog;
 use crate::config::Settings;
-use crate::credentials::Missing;
+use crate::credentials::{CredentialError, CredentialProvider, Credentials, Missing};
 use crate::diagnostic::Diagnostic;
 use crate::message::{Chat, Platform, UserId};
 use crate::n8n::{N8n, N8nError};
@@ -33,6 +36,7 @@ pub struct Deployer<'a> {
     pub catalog: &'a Catalog,
     pub store: &'a Store,
     pub n8n: &'a N8n,
+    pub provider: Option<&'a dyn CredentialProvider>,
 }
 
 #[derive(Debug, Clone)]
@@ -72,6 +76,10 @@ pub enum DeployError {
     Blocked(Vec<Diagnostic>),
     #[error("{}", join(.0))]
     MissingCredentials(Vec<Missing>),
+    #[error("{}", join(&.0.reasons))]
+    NeedsApproval(Box<Approval>),
+    #[error("each user may have {0} workflows; delete one, or ask an admin to raise the quota")]
+    OverQuota(u32),
     #[error("another workflow already answers at {0}; choose another path, or turn that one off")]
     PathInUse(String),
     /// Also for someone else's workflow, so that the two cannot be told apart.
@@ -96,7 +104,12 @@ impl Order {
     }
 }
 
-impl Deployer<'_> {
+impl<'a> Deployer<'a> {
+    pub fn credentials(&self) -> Credentials<'a> {
+        let Self { settings, catalog, store, n8n, provider } = *self;
+        Credentials { settings, catalog, store, n8n, provider }
+    }
+
     /// The one way by which a workflow reaches n8n.
     pub async fn deploy(&self, ready: Deployable, order: &Order) -> Result<Deployed, DeployError> {
         let lock = self.store.lock(&lock_name(ready.owner, &order.key), LOCK_PATIENCE).await?;
@@ -141,6 +154,7 @@ impl Deployer<'_> {
         let addresses = if ready.publish { self.addresses(&ready.for_n8n) } else { Vec::new() };
         self.holding_paths(&addresses, async {
             let record = self.attempt(ready, order, lock).await?;
+            self.note_deployed(ready, &record, "deploy").await?;
             Ok(self.report(&record, &ready.for_n8n, ready.publish).await)
         })
         .await
@@ -258,11 +272,25 @@ impl DeployError {
             Self::MissingCredentials(missing) => {
                 Some(missing.iter().map(Missing::diagnostic).collect())
             }
+            Self::NeedsApproval(approval) => Some(approval.obstacles()),
+            Self::OverQuota(_) => Some(vec![Diagnostic::question("over-quota", self.to_string())]),
             Self::PathInUse(_) => Some(vec![Diagnostic::question("path-in-use", self.to_string())]),
             Self::N8n(N8nError::Rejected(_)) => {
                 Some(vec![Diagnostic::error("refused-by-n8n", self.to_string())])
             }
             _ => None,
+        }
+    }
+}
+
+impl From<CredentialError> for DeployError {
+    fn from(error: CredentialError) -> Self {
+        match error {
+            CredentialError::Refused(why) => {
+                Self::Blocked(vec![Diagnostic::question("refused", why)])
+            }
+            CredentialError::N8n(error) => error.into(),
+            CredentialError::Store(error) => error.into(),
         }
     }
 }

@@ -72,6 +72,8 @@ pub struct Schema {
 pub struct Budget {
     allowed: Duration,
     spent: Duration,
+    /// No call starts once so many tokens are used.
+    pub most_tokens: Option<u64>,
     pub usage: Usage,
 }
 
@@ -121,6 +123,9 @@ impl Model {
 
     /// The model's whole answer, without its thinking. An answer that was cut off is an error.
     pub async fn ask(&self, prompt: &Prompt, budget: &mut Budget) -> Result<String, LlmError> {
+        if budget.most_tokens.is_some_and(|most| budget.usage.tokens() >= most) {
+            return Err(LlmError::UserQuotaSpent);
+        }
         let started = Instant::now();
         let left = budget.allowed.saturating_sub(budget.spent);
         let result = self.ask_in_turn(prompt, started + left, budget).await;
@@ -221,7 +226,13 @@ impl Turn {
 impl Budget {
     /// Only the time spent waiting for the model counts.
     pub fn new(allowed: Duration) -> Self {
-        Self { allowed, spent: Duration::ZERO, usage: Usage::default() }
+        Self { allowed, spent: Duration::ZERO, most_tokens: None, usage: Usage::default() }
+    }
+}
+
+impl Usage {
+    pub fn tokens(&self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
     }
 }
 

@@ -193,6 +193,11 @@ pub fn excerpt(text: &str) -> String {
     line
 }
 
+/// The SHA-256 of a text, by which it is known again without being kept.
+pub fn digest(text: &str) -> String {
+    hex::encode(ring::digest::digest(&ring::digest::SHA256, text.as_bytes()))
+}
+
 /// A key's line breaks or a password's quotes would end the literal that its placeholder stood in.
 fn for_string_literal(value: &str) -> String {
     let escape = |c| match c {

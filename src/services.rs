@@ -3,6 +3,7 @@
 
 use crate::catalog::Catalog;
 use crate::config::{BaseUrl, Settings};
+use crate::credentials::{CredentialProvider, HttpProvider};
 use crate::deploy::Deployer;
 use crate::llm::{Model, SetupError};
 use crate::n8n::{N8n, N8nError};
@@ -17,17 +18,29 @@ pub struct Services {
     catalog: Arc<Catalog>,
     n8n: Arc<OnceLock<Result<N8n, N8nError>>>,
     model: Arc<OnceLock<Result<Model, SetupError>>>,
+    provider: Option<Arc<dyn CredentialProvider>>,
 }
 
 impl Services {
     pub fn new(settings: Settings, store: Store, catalog: Catalog) -> Self {
+        let provider = HttpProvider::configured(&settings.credential_provider);
         Self {
+            provider: provider.map(|provider| Arc::new(provider) as _),
             settings: settings.into(),
             store,
             catalog: catalog.into(),
             n8n: Arc::default(),
             model: Arc::default(),
         }
+    }
+
+    /// Uses this provider in place of the one in the settings.
+    pub fn with_credential_provider(self, provider: Arc<dyn CredentialProvider>) -> Self {
+        Self { provider: Some(provider), ..self }
+    }
+
+    pub fn has_credential_provider(&self) -> bool {
+        self.provider.is_some()
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -44,7 +57,13 @@ impl Services {
 
     pub fn deployer(&self) -> Result<Deployer<'_>, N8nError> {
         let Self { settings, store, catalog, .. } = self;
-        Ok(Deployer { settings, catalog, store, n8n: self.n8n()? })
+        Ok(Deployer {
+            settings,
+            catalog,
+            store,
+            n8n: self.n8n()?,
+            provider: self.provider.as_deref(),
+        })
     }
 
     pub fn public_url(&self) -> BaseUrl {

@@ -60,6 +60,7 @@ fn preview(turn: &Turn<'_>, draft: &Draft, workflow: &Workflow) -> Outcome {
         in_its_chat: draft.chat == turn.message.chat,
     };
     tell(&mut outcome, turn, workflow, audience);
+    super::actions::team::outlook(&mut outcome, turn, workflow, &draft.secrets);
     outcome.section(phrase!("I assumed"), draft.assumptions.iter().map(String::as_str));
     outcome.section(phrase!("Ideas"), draft.suggestions.iter().map(String::as_str));
     outcome.section(

@@ -1,6 +1,5 @@
 //! What an action works with. Nothing that it changes here is stored before the turn ends.
 
-use super::access::Standing;
 use super::conversation::{self, Asked};
 use super::intent::Intent;
 use super::language::Language;
@@ -14,6 +13,7 @@ use crate::llm::{Budget, Role};
 use crate::message::{Channel, Content, Message, Platform, UserId};
 use crate::services::Services;
 use crate::store::StoreError;
+use crate::team::{Actor, Standing, spending};
 use chrono::Utc;
 use chrono_tz::Tz;
 use std::time::Duration;
@@ -25,6 +25,7 @@ pub struct Turn<'a> {
     pub message: &'a Message,
     pub user: UserId,
     pub standing: Standing,
+    pub actor: Actor,
     pub context: Context,
     pub budget: Budget,
     pub stop: CancellationToken,
@@ -48,8 +49,7 @@ impl<'a> Turn<'a> {
     pub(super) fn new(
         agent: &'a Agent,
         message: &'a Message,
-        user: UserId,
-        standing: Standing,
+        actor: Actor,
         context: Context,
         around: &'a Surroundings<'a>,
     ) -> Self {
@@ -58,8 +58,9 @@ impl<'a> Turn<'a> {
             services,
             statuses: &agent.statuses,
             message,
-            user,
-            standing,
+            user: actor.user,
+            standing: actor.standing,
+            actor,
             budget: services.model().map_or(Budget::new(Duration::ZERO), |model| model.budget()),
             stop: around.stop.clone(),
             model_works: true,
@@ -69,6 +70,12 @@ impl<'a> Turn<'a> {
             spent_offer: None,
             context,
         }
+    }
+
+    /// Holds the turn to what is left of the user's quota.
+    pub(super) async fn limit_spending(&mut self) -> Result<(), StoreError> {
+        let Services { settings, store, .. } = self.services;
+        spending::limit(settings, store, &self.actor, &mut self.budget).await
     }
 
     pub fn channel(&self) -> &'a dyn Channel {
@@ -150,6 +157,7 @@ impl<'a> Turn<'a> {
         asked: Option<Asked>,
         response: &Response,
     ) -> Result<(), StoreError> {
+        spending::record(&self.services.store, self.user, self.budget.usage).await?;
         let (lock, key) = (self.around.lock, draft_key(self.user));
         let Context { draft, conversation, profile, .. } = &mut self.context;
         if *profile != self.stored_profile {

@@ -2,10 +2,10 @@
 
 use crate::app;
 use crate::config::Settings;
-use crate::deploy::{DeployError, Deployed, Order, Status};
+use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal, Status};
 use crate::diagnostic::Diagnostic;
-use crate::message::UserId;
 use crate::redact::Secrets;
+use crate::team::Actor;
 use crate::workflow::Workflow;
 use crate::workflow::read::{self, ReadError};
 use anyhow::Context;
@@ -62,7 +62,10 @@ async fn deploy(
     let mut secrets = Secrets::default();
     secrets.hide_workflow(&mut workflow);
     let deploying = async {
-        let ready = deployer.prepare(UserId::OPERATOR, &workflow, &secrets, publish).await?;
+        let actor = Actor::operator(&services.settings, &services.store).await?;
+        let proposal = Proposal::new(&actor, &workflow, &secrets);
+        let approves = Approves::Everything;
+        let ready = deployer.prepare(Proposal { approves, publish, ..proposal }).await?;
         let warnings = ready.warnings().to_vec();
         let deployed = deployer.deploy(ready, &Order::once(&workflow.name)).await?;
         let diagnostics = [warnings, deployed.notes.clone()].concat();

@@ -14,7 +14,7 @@ pub struct Address {
     pub url: String,
     /// n8n keeps one namespace of paths for all kinds.
     #[serde(skip)]
-    path: String,
+    pub(super) path: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -2,11 +2,11 @@
 //!
 //! n8n publishes in the background, and calls a workflow active even if its triggers never start.
 
-use super::prepare::is_called_by_others;
+use super::limits::is_called_by_others;
 use super::{Address, Deployed, Deployer, Status};
 use crate::diagnostic::Diagnostic;
 use crate::store::WorkflowRecord;
-use crate::workflow::{Workflow, schedule};
+use crate::workflow::{Workflow, describe, schedule};
 use chrono::{DateTime, Utc};
 use std::time::Duration;
 use tokio::time::{sleep, timeout};
@@ -76,9 +76,13 @@ async fn comes_true<F: Future<Output = bool>>(probe: impl Fn() -> F) -> bool {
     timeout(PATIENCE, polling).await.is_ok()
 }
 
-/// Unknown without a zone of the workflow's own, since n8n does not tell its default.
+/// Unknown if it depends on a zone that the workflow does not name, since n8n does not tell its default.
 fn first_run(workflow: &Workflow) -> Option<DateTime<Utc>> {
-    let zone = workflow.timezone()?.parse().ok()?;
+    let zone = match workflow.timezone() {
+        Some(zone) => zone.parse().ok()?,
+        None if describe::depends_on_timezone(workflow, Utc::now()) => return None,
+        None => chrono_tz::UTC,
+    };
     let enabled = workflow.nodes.iter().filter(|node| !node.is_disabled());
     enabled
         .flat_map(|node| schedule::next_runs(node, zone, Utc::now(), 1))

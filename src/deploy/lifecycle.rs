@@ -23,9 +23,11 @@ impl Deployer<'_> {
             let version = self.store.latest_version(&record).await?;
             let (secrets, ours) = version.map(|v| (v.secrets, v.n8n_version)).unwrap_or_default();
             self.verify(&workflow, &secrets, true)?;
+            self.check_grants(owner, &workflow).await?;
             let publishing = async {
                 self.publish_in_n8n(id).await?;
                 self.store.set_state(&record, State::On).await?;
+                self.store.audit(owner, "turn-on", id, &record.name).await?;
                 Ok(self.report(&record, &workflow, true).await)
             };
             let mut deployed = self.holding_paths(&self.addresses(&workflow), publishing).await?;
@@ -43,6 +45,7 @@ impl Deployer<'_> {
             if record.state != State::Archived {
                 self.turn_off(&record).await?;
                 self.store.set_state(&record, State::Off).await?;
+                self.store.audit(owner, "turn-off", id, &record.name).await?;
             }
             Ok(())
         })
@@ -57,7 +60,8 @@ impl Deployer<'_> {
                 Ok(_) | Err(DeployError::Gone) => {}
                 Err(error) => return Err(error),
             }
-            Ok(self.store.set_state(&record, State::Archived).await?)
+            self.store.set_state(&record, State::Archived).await?;
+            Ok(self.store.audit(owner, "delete", id, &record.name).await?)
         })
         .await
     }
@@ -70,7 +74,8 @@ impl Deployer<'_> {
                 self.n8n.unarchive(id).await?;
             }
             let state = if stored.active { State::On } else { State::Off };
-            Ok(self.store.set_state(&record, state).await?)
+            self.store.set_state(&record, state).await?;
+            Ok(self.store.audit(owner, "restore", id, &record.name).await?)
         })
         .await
     }
@@ -82,6 +87,7 @@ impl Deployer<'_> {
                 return Err(DeployError::NotArchived);
             }
             self.n8n.delete(id).await?;
+            self.store.audit(owner, "erase", id, &record.name).await?;
             Ok(self.store.forget_workflow(&record).await?)
         })
         .await
@@ -125,7 +131,7 @@ impl Deployer<'_> {
         Ok((stored, workflow))
     }
 
-    async fn stored(&self, record: &WorkflowRecord) -> Result<Stored, DeployError> {
+    pub(super) async fn stored(&self, record: &WorkflowRecord) -> Result<Stored, DeployError> {
         self.n8n.workflow(&record.id).await.map_err(|error| match error {
             N8nError::NotFound(_) => DeployError::Gone,
             other => other.into(),
@@ -133,7 +139,7 @@ impl Deployer<'_> {
     }
 
     /// Waits until its webhooks are gone, because they go on running for a moment.
-    async fn turn_off(&self, record: &WorkflowRecord) -> Result<Stored, DeployError> {
+    pub(super) async fn turn_off(&self, record: &WorkflowRecord) -> Result<Stored, DeployError> {
         let stored = self.stored(record).await?;
         if stored.active {
             self.n8n.unpublish(&record.id).await?;
@@ -143,7 +149,7 @@ impl Deployer<'_> {
         Ok(stored)
     }
 
-    async fn secrets(&self, record: &WorkflowRecord) -> Result<Secrets, DeployError> {
+    pub(super) async fn secrets(&self, record: &WorkflowRecord) -> Result<Secrets, DeployError> {
         Ok(self
             .store
             .latest_version(record)
@@ -152,12 +158,16 @@ impl Deployer<'_> {
             .unwrap_or_default())
     }
 
-    async fn owned(&self, owner: UserId, id: &str) -> Result<WorkflowRecord, DeployError> {
+    pub(super) async fn owned(
+        &self,
+        owner: UserId,
+        id: &str,
+    ) -> Result<WorkflowRecord, DeployError> {
         self.store.workflow_of(owner, id).await?.ok_or(DeployError::NotFound)
     }
 
     /// One change at a time to each workflow: n8n itself lets them overlap.
-    async fn changing<T, F>(
+    pub(super) async fn changing<T, F>(
         &self,
         owner: UserId,
         id: &str,

@@ -1,12 +1,15 @@
-//! The only way to a [`Deployable`]: check, bind credentials, set limits and put the secrets back.
+//! The only way to a [`Deployable`], for new workflows and for edits: checks, quota, credentials
+//! and policy, and then the secrets are put back.
 
-use super::{DeployError, Deployer, address};
-use crate::credentials::{self, Credentials};
+use super::{Approves, DeployError, Deployer, address};
+use crate::credentials;
 use crate::diagnostic::Diagnostic;
 use crate::message::UserId;
 use crate::plan::DELIVERY_PLACEHOLDER;
 use crate::redact::Secrets;
-use crate::workflow::{Node, Workflow, check};
+use crate::store::{StoreError, WorkflowRecord};
+use crate::team::Actor;
+use crate::workflow::{Workflow, check};
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -15,7 +18,21 @@ pub const DELIVERY_PATH: &str = "/deliver";
 /// Lets redaction recognise a token wherever it turns up.
 const TOKEN_PREFIX: &str = "frd_";
 
-/// A workflow that passed its checks and has its credentials.
+/// What someone wants on n8n.
+#[derive(Clone, Copy)]
+pub struct Proposal<'a> {
+    pub actor: &'a Actor,
+    pub approves: Approves<'a>,
+    /// With placeholders.
+    pub workflow: &'a Workflow,
+    pub secrets: &'a Secrets,
+    pub publish: bool,
+    /// For an edit, the workflow as n8n holds it. Ids, settings and the delivery address then stay,
+    /// and so do the credentials in `workflow`, which must not have come from a model or a file.
+    pub replaces: Option<&'a Workflow>,
+}
+
+/// A workflow that passed its checks, is permitted and has its credentials.
 pub struct Deployable {
     pub(super) owner: UserId,
     pub(super) publish: bool,
@@ -25,7 +42,35 @@ pub struct Deployable {
     pub(super) for_n8n: Workflow,
     pub(super) marker: String,
     pub(super) delivery_token: Option<String>,
+    approved_by: Option<UserId>,
     warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Proposal<'a> {
+    /// A new workflow that stays off, and that approves nothing.
+    pub fn new(actor: &'a Actor, workflow: &'a Workflow, secrets: &'a Secrets) -> Self {
+        Self {
+            actor,
+            approves: Approves::Nothing,
+            workflow,
+            secrets,
+            publish: false,
+            replaces: None,
+        }
+    }
+
+    /// Pinned data, tags, credentials and an error workflow belong to the n8n that a file came from.
+    pub(super) fn without_foreign_parts(&self) -> Workflow {
+        let mut workflow = self.workflow.clone();
+        workflow.rest.clear();
+        if self.replaces.is_none() {
+            credentials::unbind(&mut workflow);
+            if self.actor.user != UserId::OPERATOR {
+                workflow.settings.shift_remove("errorWorkflow");
+            }
+        }
+        workflow
+    }
 }
 
 impl Deployable {
@@ -35,31 +80,44 @@ impl Deployable {
 }
 
 impl Deployer<'_> {
-    /// Writes nothing, to n8n or to the store.
-    pub async fn prepare(
-        &self,
-        owner: UserId,
-        workflow: &Workflow,
-        secrets: &Secrets,
-        publish: bool,
-    ) -> Result<Deployable, DeployError> {
-        let mut workflow = workflow.clone();
-        // Pinned data, tags and the like belong to the n8n that a file came from.
-        workflow.rest.clear();
-        let marker = renew_ids(&mut workflow);
-        self.set_limits(owner, &mut workflow);
-        credentials::unbind(&mut workflow);
-        let warnings = self.verify(&restore(&workflow, secrets)?, secrets, publish)?;
+    /// Writes nothing to n8n, and to the store only what the credential provider resolves.
+    pub async fn prepare(&self, proposal: Proposal<'_>) -> Result<Deployable, DeployError> {
+        let Proposal { secrets, publish, replaces, .. } = proposal;
+        let (mut actor, owner) = (proposal.actor.clone(), proposal.actor.user);
+        if secrets.has_own_secret() {
+            let message =
+                "this holds one of Flowright's own keys or tokens, which no workflow may use";
+            return Err(DeployError::Blocked(vec![Diagnostic::question("own-secret", message)]));
+        }
+        let own_workflows = self.store.workflow_ids_of(owner).await?;
+        let mut workflow = proposal.without_foreign_parts();
+        add_ids(&mut workflow);
+        let marker = Uuid::new_v4().to_string();
+        match replaces {
+            Some(current) => self.keep_limits(&actor, current, &mut workflow),
+            None => {
+                self.check_quota(&actor, own_workflows.len() + 1)?;
+                mark(&mut workflow, &marker);
+                self.set_limits(&actor, &mut workflow);
+            }
+        }
+        let real = restore(&workflow, secrets)?;
+        let warnings = match replaces {
+            Some(current) => self.verify_edit(current, &real, secrets, publish)?,
+            None => self.verify(&real, secrets, publish)?,
+        };
+        self.check_claims(owner, &real, replaces).await?;
 
-        let table = &self.settings.workflows.credentials;
-        let credentials = Credentials { catalog: self.catalog, n8n: self.n8n, table };
-        let missing = credentials.bind(&mut workflow).await?;
+        let missing = self.credentials().bind(&mut actor, &mut workflow).await?;
         if !missing.is_empty() {
             return Err(DeployError::MissingCredentials(missing));
         }
-
         let mut for_n8n = restore(&workflow, secrets)?;
-        let delivery_token = self.address_the_chat(&mut for_n8n);
+        let current = replaces.map(without_token);
+        let proposal = Proposal { actor: &actor, replaces: current.as_ref(), ..proposal };
+        let approved_by = self.permit(&proposal, &for_n8n, &own_workflows).await?;
+
+        let delivery_token = self.address_the_chat(&mut for_n8n, replaces);
         let secrets = secrets.clone();
         Ok(Deployable {
             owner,
@@ -69,8 +127,32 @@ impl Deployer<'_> {
             for_n8n,
             marker,
             delivery_token,
+            approved_by,
             warnings,
         })
+    }
+
+    /// Call it once the workflow's new version is stored.
+    pub(super) async fn note_deployed(
+        &self,
+        ready: &Deployable,
+        record: &WorkflowRecord,
+        action: &str,
+    ) -> Result<(), StoreError> {
+        self.claim_paths(&record.id, &ready.for_n8n).await?;
+        let approval = ready.approved_by.map(|by| format!(", approved by {by}"));
+        let detail = format!("{}{}", ready.for_n8n.name, approval.unwrap_or_default());
+        self.store.audit(ready.owner, action, &record.id, &detail).await
+    }
+
+    pub(super) async fn claim_paths(
+        &self,
+        id: &str,
+        workflow: &Workflow,
+    ) -> Result<(), StoreError> {
+        let addresses = self.addresses(workflow);
+        let paths: Vec<_> = addresses.iter().map(|address| address.path.as_str()).collect();
+        self.store.claim_paths(id, &paths).await
     }
 
     /// Checks a workflow that holds its real values, and gives the warnings if there is no error.
@@ -89,45 +171,64 @@ impl Deployer<'_> {
         if errors.is_empty() { Ok(warnings) } else { Err(DeployError::Blocked(errors)) }
     }
 
-    /// The operator's own choices stand. Everyone else shares one n8n account with strangers.
-    fn set_limits(&self, owner: UserId, workflow: &mut Workflow) {
-        let trusted = owner == UserId::OPERATOR;
-        let has = |test: fn(&Node) -> bool| workflow.nodes.iter().any(test);
-        let (waits, is_called) = (has(waits), has(is_called_by_others));
-        if let (None, Some(zone)) = (workflow.timezone(), self.settings.timezone) {
-            workflow.settings.insert("timezone".into(), zone.name().into());
-        }
-        let settings = &mut workflow.settings;
-        if !trusted {
-            settings.retain(|key, _| {
-                !matches!(key.as_str(), "callerPolicy" | "callerIds" | "errorWorkflow")
-            });
-        }
-        if !(trusted && is_called) {
-            settings.entry("callerPolicy").or_insert("none".into());
-        }
-        let limit = u64::from(self.settings.workflows.execution_timeout_s.get());
-        let own = settings.get("executionTimeout").and_then(Value::as_u64);
-        // n8n counts waiting towards the timeout, and would cancel the run when it resumes.
-        if !waits && own.is_none_or(|own| own == 0 || own > limit && !trusted) {
-            settings.insert("executionTimeout".into(), limit.into());
-        }
+    /// A fault that the workflow had before does not stand in the way of mending another.
+    fn verify_edit(
+        &self,
+        current: &Workflow,
+        edited: &Workflow,
+        secrets: &Secrets,
+        publish: bool,
+    ) -> Result<Vec<Diagnostic>, DeployError> {
+        let (mut errors, mut old) = match self.verify(edited, secrets, publish) {
+            Err(DeployError::Blocked(errors)) => {
+                let old = self.verify(&without_token(current), secrets, publish).err();
+                (errors, old.and_then(|error| error.diagnostics()).unwrap_or_default())
+            }
+            verified => return verified,
+        };
+        // A step may have been renamed or moved, so faults are told apart by their words.
+        errors.retain(|error| {
+            let at =
+                old.iter().position(|it| (&it.code, &it.message) == (&error.code, &error.message));
+            at.map(|at| old.swap_remove(at)).is_none()
+        });
+        if errors.is_empty() { Ok(Vec::new()) } else { Err(DeployError::Blocked(errors)) }
     }
 
-    /// Puts our delivery address in place of its placeholder, and gives the new token if it did.
-    fn address_the_chat(&self, workflow: &mut Workflow) -> Option<String> {
+    /// Puts our delivery address in place of its placeholder, and gives its token if that is new.
+    fn address_the_chat(
+        &self,
+        workflow: &mut Workflow,
+        current: Option<&Workflow>,
+    ) -> Option<String> {
+        let is_placeholder = |url: &str| url == DELIVERY_PLACEHOLDER;
+        let nodes = current.iter().flat_map(|current| &current.nodes);
+        let mut urls = nodes.filter_map(|node| node.parameters.get("url")?.as_str());
+        let start = self.settings.own_url().join(&format!("{DELIVERY_PATH}/"));
+        if let Some(address) = urls.find(|url| is_delivery_address(url)) {
+            replace_urls(workflow, is_placeholder, address);
+            return None;
+        }
         let token = format!("{TOKEN_PREFIX}{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple());
-        let address = self.settings.own_url().join(&format!("{DELIVERY_PATH}/{token}"));
-        let replaced = replace_urls(workflow, |url| url == DELIVERY_PLACEHOLDER, &address);
-        replaced.then_some(token)
+        replace_urls(workflow, is_placeholder, &format!("{start}{token}")).then_some(token)
     }
 }
 
 /// Makes a workflow from n8n fit to show or to deploy again: no token and no credential ids.
 pub(super) fn unbind(workflow: &mut Workflow) {
-    let ours = format!("{DELIVERY_PATH}/{TOKEN_PREFIX}");
-    replace_urls(workflow, |url| url.contains(&ours), DELIVERY_PLACEHOLDER);
+    replace_urls(workflow, is_delivery_address, DELIVERY_PLACEHOLDER);
     credentials::unbind(workflow);
+}
+
+fn without_token(workflow: &Workflow) -> Workflow {
+    let mut workflow = workflow.clone();
+    replace_urls(&mut workflow, is_delivery_address, DELIVERY_PLACEHOLDER);
+    workflow
+}
+
+/// Not an expression that merely mentions it, which could lead anywhere.
+fn is_delivery_address(url: &str) -> bool {
+    !url.starts_with('=') && url.contains(&format!("{DELIVERY_PATH}/{TOKEN_PREFIX}"))
 }
 
 fn replace_urls(workflow: &mut Workflow, is_meant: impl Fn(&str) -> bool, new: &str) -> bool {
@@ -147,33 +248,29 @@ fn restore(workflow: &Workflow, secrets: &Secrets) -> Result<Workflow, DeployErr
     })
 }
 
-/// Gives the first node a new id, which marks this copy, and returns it.
-fn renew_ids(workflow: &mut Workflow) -> String {
-    let fresh = || Value::from(Uuid::new_v4().to_string());
+fn add_ids(workflow: &mut Workflow) {
     for node in &mut workflow.nodes {
-        node.rest.entry("id").or_insert_with(fresh);
+        node.rest.entry("id").or_insert_with(fresh_id);
         if address::is_addressed(node) {
             // Its URL may be made of this id, and callers may know it.
-            node.rest.entry("webhookId").or_insert_with(fresh);
-        } else if let Some(id) = node.rest.get_mut("webhookId") {
-            // Two copies of one file would fight over an app's callback.
-            *id = fresh();
+            node.rest.entry("webhookId").or_insert_with(fresh_id);
         }
     }
-    let marker = Uuid::new_v4().to_string();
-    if let Some(first) = workflow.nodes.first_mut() {
-        first.rest.insert("id".into(), marker.as_str().into());
+}
+
+/// Makes the workflow a copy of its own, which is found by the id of its first node.
+fn mark(workflow: &mut Workflow, marker: &str) {
+    for node in workflow.nodes.iter_mut().filter(|node| !address::is_addressed(node)) {
+        if let Some(id) = node.rest.get_mut("webhookId") {
+            // Two copies of one file would fight over an app's callback.
+            *id = fresh_id();
+        }
     }
-    marker
+    if let Some(first) = workflow.nodes.first_mut() {
+        first.rest.insert("id".into(), marker.into());
+    }
 }
 
-fn waits(node: &Node) -> bool {
-    let operation = node.parameters.get("operation").and_then(Value::as_str);
-    matches!(node.short_type(), "wait" | "form" | "chat")
-        || node.short_type().ends_with("HitlTool")
-        || operation == Some("sendAndWait")
-}
-
-pub(super) fn is_called_by_others(node: &Node) -> bool {
-    matches!(node.short_type(), "executeWorkflowTrigger" | "errorTrigger")
+fn fresh_id() -> Value {
+    Uuid::new_v4().to_string().into()
 }

@@ -12,6 +12,11 @@ pub enum LlmError {
     UnknownModel(String),
     #[error("the model's quota is spent; add credit or wait until it is renewed: {0}")]
     QuotaSpent(String),
+    #[error(
+        "you have used your day's share of the model; wait, or ask an admin to raise \
+         `quotas.model_tokens_per_day`"
+    )]
+    UserQuotaSpent,
     #[error("the model's provider is limiting our requests; try again shortly: {0}")]
     RateLimited(String),
     #[error("the model's provider is failing or overloaded; try again shortly: {0}")]

@@ -1,1 +1,17 @@
-//! Grants, credentials, shares, approvals and the audit log.
+//! What a team keeps: credentials, grants, shares, approvals and the audit log.
+
+mod audit;
+mod credentials;
+mod ownership;
+mod waiting;
+
+pub use audit::AuditEntry;
+pub use credentials::{Grant, Origin, UserCredential};
+pub use waiting::{Verdict, WAITING_DAYS};
+
+use super::StoreError;
+use crate::message::UserId;
+
+fn user(text: &str) -> Result<UserId, StoreError> {
+    text.parse().map_err(StoreError::Unreadable)
+}

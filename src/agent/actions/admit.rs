@@ -1,19 +1,27 @@
 //! Admins let people in, and take that back.
 
 use super::Acted;
-use crate::agent::access::{Standing, Subject};
 use crate::agent::outcome::Outcome;
 use crate::agent::phrase::{code, joined, phrase};
 use crate::agent::turn::Turn;
+use crate::team::{Standing, Subject};
 
 const MOST_LISTED: usize = 50;
 
 pub async fn admit(turn: &Turn<'_>, who: &str) -> Acted {
     let Some(subject) = subject(turn, who) else { return guidance(turn).await };
     let name = subject.to_string();
-    if subject.is_configured(turn.services) || !turn.services.store.admit(&name, turn.user).await? {
+    let store = &turn.services.store;
+    let is_back = match subject.user() {
+        Some(user) => store.lift_removal(user).await?,
+        None => false,
+    };
+    let is_new =
+        !subject.is_configured(&turn.services.settings) && store.admit(&name, turn.user).await?;
+    if !is_new && !is_back {
         return Ok(Outcome::saying(phrase!("{who} was admitted before.", who = code(name))));
     }
+    store.audit(turn.user, "admit", &name, "").await?;
     let mut outcome = Outcome::saying(phrase!("{who} is admitted.", who = code(name)));
     if let Subject::User(user) = subject {
         let welcome = phrase!("An admin has let you in. Tell me what you would like to automate.");
@@ -25,8 +33,11 @@ pub async fn admit(turn: &Turn<'_>, who: &str) -> Acted {
 pub async fn dismiss(turn: &Turn<'_>, who: &str) -> Acted {
     let Some(subject) = subject(turn, who) else { return guidance(turn).await };
     let was_admitted = turn.services.store.dismiss(&subject.to_string()).await?;
+    if was_admitted {
+        turn.services.store.audit(turn.user, "dismiss", &subject.to_string(), "").await?;
+    }
     let phrase = match was_admitted {
-        _ if subject.is_configured(turn.services) => {
+        _ if subject.is_configured(&turn.services.settings) => {
             phrase!("{who} is admitted by the settings, and must be removed there.")
         }
         true => phrase!("{who} is no longer admitted. Workflows that are on keep running."),
@@ -37,7 +48,7 @@ pub async fn dismiss(turn: &Turn<'_>, who: &str) -> Acted {
 
 /// `None` also for anyone but an admin.
 fn subject(turn: &Turn<'_>, who: &str) -> Option<Subject> {
-    Subject::parse(who, turn.message).filter(|_| turn.standing == Standing::Admin)
+    Subject::parse(who, Some(turn.message.chat)).filter(|_| turn.standing == Standing::Admin)
 }
 
 async fn guidance(turn: &Turn<'_>) -> Acted {

@@ -6,7 +6,7 @@ use crate::agent::outcome::{Asking, Outcome};
 use crate::agent::phrase::phrase;
 use crate::agent::turn::Turn;
 use crate::agent::{Failure, preview, status};
-use crate::deploy::{Deployed, Order};
+use crate::deploy::{Approves, Deployed, Order, Proposal};
 use crate::draft::Draft;
 use crate::message::ButtonStyle::{Plain, Primary};
 use crate::workflow::{Workflow, check};
@@ -43,7 +43,10 @@ async fn deploy(
     publish: bool,
 ) -> Result<Deployed, Failure> {
     let deployer = turn.services.deployer()?;
-    let ready = deployer.prepare(turn.user, workflow, &draft.secrets, publish).await?;
+    // An admin's preview said what needs approval.
+    let approves = Approves::Everything;
+    let proposal = Proposal::new(&turn.actor, workflow, &draft.secrets);
+    let ready = deployer.prepare(Proposal { approves, publish, ..proposal }).await?;
     let order = Order {
         key: draft.revision.clone(),
         summary: draft.said.join(" "),

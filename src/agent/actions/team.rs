@@ -1,5 +1,9 @@
 //! Credentials, grants, shares and approvals.
 
+mod outlook;
+
+pub use outlook::outlook;
+
 use super::Acted;
 use crate::agent::turn::Turn;
 use serde::{Deserialize, Serialize};

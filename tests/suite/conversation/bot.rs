@@ -58,7 +58,8 @@ impl Bot {
     pub async fn with(adjust: impl FnOnce(Sandbox) -> Sandbox) -> Self {
         let model = scripted_model().await;
         let settings = "[access]\nadmins = ['telegram:1']\nusers = ['telegram:2', 'telegram:3']\n\
-                        messages_per_minute = 0";
+                        messages_per_minute = 0\n\
+                        [policy]\nallowed_hosts = ['127.0.0.1']\nmin_interval_s = 1";
         let sandbox =
             adjust(Sandbox::new().with_n8n().with_model(&model).with_settings_file(settings));
         let services = sandbox.services().await;

@@ -2,10 +2,11 @@
 
 use super::bot::{Bot, MEMBERS, Person};
 use crate::support::{Server, eventually, http};
-use flowright::deploy::Order;
+use flowright::deploy::{Order, Proposal};
 use flowright::message::Content;
 use flowright::redact::Secrets;
 use flowright::store::State;
+use flowright::team::Actor;
 use flowright::workflow::{Node, Workflow};
 use futures::{StreamExt, stream};
 use serde_json::json;
@@ -135,11 +136,12 @@ async fn among_hundreds_each_user_reaches_all_their_own_and_none_of_the_others()
 
 async fn fill(bot: &Bot, owner: Person<'_>, count: usize) {
     let deployer = bot.services.deployer().unwrap();
+    let actor = Actor::of(deployer.settings, deployer.store, owner.id).await.unwrap().unwrap();
     let deploy = async |number| {
         let nodes = vec![Node::new("Start", "n8n-nodes-base.manualTrigger", 1.0)];
         let workflow = Workflow { name: format!("Report {number}"), nodes, ..Workflow::default() };
-        let ready =
-            deployer.prepare(owner.id, &workflow, &Secrets::default(), false).await.unwrap();
+        let secrets = Secrets::default();
+        let ready = deployer.prepare(Proposal::new(&actor, &workflow, &secrets)).await.unwrap();
         deployer.deploy(ready, &Order::once("")).await.unwrap();
     };
     stream::iter(0..count).for_each_concurrent(3, deploy).await;

@@ -2,8 +2,9 @@
 
 use super::samples::*;
 use crate::support::{Recorder, Sandbox, unique};
-use flowright::credentials::{Credentials, Reason};
+use flowright::credentials::Reason;
 use flowright::deploy::DeployError;
+use flowright::team::Actor;
 use flowright::workflow::Workflow;
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -67,11 +68,10 @@ async fn a_node_signs_in_the_way_that_we_can() {
     let (id, name) = create_credential("slackApi", json!({ "accessToken": "none" })).await;
     let sandbox = with_table(&format!("slack = '{id}'"));
     let services = sandbox.services().await;
-    let table = &services.settings.workflows.credentials;
-    let credentials =
-        Credentials { catalog: services.catalog(), n8n: services.n8n().unwrap(), table };
+    let credentials = services.deployer().unwrap().credentials();
+    let mut actor = Actor::operator(&services.settings, &services.store).await.unwrap();
     let mut workflow = chain([node("Post", "slack", 2.3, json!({ "authentication": "oAuth2" }))]);
-    assert_eq!(credentials.bind(&mut workflow).await.unwrap(), []);
+    assert_eq!(credentials.bind(&mut actor, &mut workflow).await.unwrap(), []);
     assert_eq!(workflow.nodes[0].parameters["authentication"], "accessToken");
     assert_eq!(
         workflow.nodes[0].rest["credentials"],

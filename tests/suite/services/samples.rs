@@ -1,10 +1,11 @@
 //! Small workflows, and a short way to deploy them.
 
 use crate::support::{Sandbox, http, required, unique};
-use flowright::deploy::{DeployError, Deployed, Order};
+use flowright::deploy::{Approves, DeployError, Deployed, Order, Proposal};
 use flowright::message::{Platform, UserId};
 use flowright::redact::Secrets;
 use flowright::services::Services;
+use flowright::team::{Actor, Standing};
 use flowright::workflow::{Edge, MAIN, Node, Workflow};
 use serde_json::{Value, json};
 
@@ -61,7 +62,12 @@ pub async fn deploy(
     let (mut workflow, mut secrets) = (workflow.clone(), Secrets::default());
     secrets.hide_workflow(&mut workflow);
     let deployer = services.deployer()?;
-    deployer.deploy(deployer.prepare(owner, &workflow, &secrets, true).await?, order).await
+    // These tests are not about approval, so the owner is an admin who gives it.
+    let actor =
+        Actor::new(&services.settings, &services.store, owner, Standing::Admin, &[]).await?;
+    let proposal = Proposal::new(&actor, &workflow, &secrets);
+    let proposal = Proposal { approves: Approves::Everything, publish: true, ..proposal };
+    deployer.deploy(deployer.prepare(proposal).await?, order).await
 }
 
 pub async fn publish(services: &Services, workflow: &Workflow) -> Result<Deployed, DeployError> {

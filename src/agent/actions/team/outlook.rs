@@ -1,0 +1,45 @@
+//! What a preview says about credentials and approval.
+
+use crate::agent::outcome::Outcome;
+use crate::agent::phrase::{Fact, phrase};
+use crate::agent::turn::Turn;
+use crate::credentials::{self, Keyring, service_name};
+use crate::deploy::Proposal;
+use crate::diagnostic::Diagnostic;
+use crate::redact::Secrets;
+use crate::workflow::Workflow;
+use indexmap::IndexSet;
+
+/// An admin who confirms a preview has approved it, so no reason is left out. Credentials that are
+/// written in `workflow` count, as they do in an edit.
+pub fn outlook(outcome: &mut Outcome, turn: &Turn<'_>, workflow: &Workflow, secrets: &Secrets) {
+    let (settings, catalog) = (&turn.services.settings, turn.services.catalog());
+    let keyring = Keyring::new(settings, catalog, &turn.actor);
+    let own: Vec<_> = turn.context.workflows.iter().map(|record| record.id.clone()).collect();
+    let proposal =
+        Proposal { replaces: Some(workflow), ..Proposal::new(&turn.actor, workflow, secrets) };
+    let foreseen = proposal.foresee(settings, keyring, &own);
+
+    let bound = foreseen.workflow.nodes.iter().flat_map(credentials::bound);
+    let bound: IndexSet<_> = bound.map(|(type_name, id)| (type_name, keyring.is_own(id))).collect();
+    let had = bound.into_iter().map(|(type_name, is_own)| {
+        let line =
+            if is_own { phrase!("{service}: yours") } else { phrase!("{service}: the team's") };
+        line.with("service", service_name(catalog, type_name))
+    });
+    let lacking: IndexSet<_> = foreseen.missing.iter().map(|it| it.service.as_str()).collect();
+    let lacking = lacking.into_iter().map(|service| {
+        phrase!("{service}: not connected yet, which I see to when you deploy", service = service)
+    });
+    outcome.section(phrase!("Accounts"), had.chain(lacking));
+
+    let heading = match turn.actor.is_admin() {
+        true => phrase!("By deploying it you approve this, as an admin"),
+        false => phrase!("I will ask an admin first"),
+    };
+    outcome.section(heading, foreseen.unapproved.iter().map(reason));
+}
+
+fn reason(note: &Diagnostic) -> Fact {
+    note.to_string().into()
+}
