@@ -49,7 +49,7 @@ pub async fn start(settings: Settings) -> anyhow::Result<Services> {
     Ok(Services::new(settings, store, catalog))
 }
 
-/// Sweeps the store and undoes deploys that were cut off, for as long as the process stays up.
+/// Sweeps the store and undoes deploys and trials that were cut off, while the process stays up.
 pub async fn upkeep(services: Services) {
     loop {
         if let Err(error) = services.store.sweep().await {
@@ -59,6 +59,11 @@ pub async fn upkeep(services: Services) {
             && let Err(error) = deployer.recover().await
         {
             tracing::warn!(%error, "could not undo a deploy that was cut off");
+        }
+        if let Ok(n8n) = services.n8n()
+            && let Err(error) = crate::trial::sweep(n8n).await
+        {
+            tracing::warn!(%error, "could not sweep the copies that trials left");
         }
         tokio::time::sleep(UPKEEP_EVERY).await;
     }

@@ -1,9 +1,11 @@
 //! A client for n8n's public API. One key reaches every workflow, so callers check ownership.
 
 mod executions;
+mod throwaway;
 mod workflows;
 
 pub use executions::{Run, RunError, RunStatus};
+pub use throwaway::Ended;
 pub use workflows::Stored;
 
 use crate::config::{BaseUrl, MissingSetting, N8nSettings, Secret};

@@ -75,7 +75,7 @@ impl N8n {
     }
 }
 
-fn error_in(result: &Value) -> Option<RunError> {
+pub(super) fn error_in(result: &Value) -> Option<RunError> {
     let error = &result["error"];
     let message = error["message"].as_str()?;
     let description =

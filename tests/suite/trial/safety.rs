@@ -1,0 +1,112 @@
+//! A trial touches nothing outside, and leaves nothing behind.
+
+use super::{hook, planned, sandbox, tried, tried_in};
+use crate::support::nodes::{chain, code, node, set};
+use crate::support::{Recorder, Request, Sandbox, http, required};
+use axum::response::IntoResponse;
+use flowright::trial::{self, Options, Verdict};
+use flowright::workflow::Workflow;
+use serde_json::{Value, json};
+use std::time::Duration;
+
+/// Passes everything on to the real n8n, and keeps what was sent.
+async fn watched_n8n() -> Recorder {
+    Recorder::answering(async |request: Request| {
+        let url = required("FLOWRIGHT_TEST_N8N_URL") + &request.path;
+        let call = http().request(request.method, url).headers(request.headers).body(request.body);
+        let response = call.send().await.unwrap();
+        (response.status(), response.bytes().await.unwrap()).into_response()
+    })
+    .await
+}
+
+#[tokio::test]
+async fn nothing_that_could_call_out_runs() {
+    let service = Recorder::start().await;
+    let url = &service.url;
+    let calling = format!("await this.helpers.httpRequest({{url: '{url}/code'}}); return items");
+    let mut unknown = node("Unknown", "noOp", json!({"url": url}));
+    unknown["type"] = "n8n-nodes-other.set".into();
+    let report = tried(&chain([
+        node("Read", "httpRequest", json!({"url": format!("{url}/read")})),
+        node("Feed", "rssFeedRead", json!({"url": format!("{url}/feed")})),
+        code("Call", "runOnceForAllItems", &calling),
+        set("Peek", "={{ $env.HOME }}"),
+        node("Sql", "merge", json!({"mode": "combineBySql", "query": "SELECT 1"})),
+        unknown,
+        node("End", "noOp", json!({})),
+    ]))
+    .await;
+    assert_eq!((report.verdict, report.not_reached.len()), (Verdict::Passed, 0), "{report}");
+    assert!(report.not_exercised[1].ends_with("Read, Feed, Call, Peek, Sql, Unknown."), "{report}");
+    assert_eq!(service.requests().len(), 0);
+}
+
+#[tokio::test]
+async fn a_live_read_needs_both_the_request_and_policy_and_never_writes() {
+    let service = Recorder::start().await;
+    let workflow = planned(json!([
+        hook(),
+        {"op": "http", "args": {"url": format!("{}/read", service.url)}},
+        {"op": "http", "args": {"url": format!("{}/write", service.url), "json": {"was": "{{Request.ok}}"}}},
+    ]));
+    let live = Options { live_reads: true, ..Options::default() };
+    let allowing = sandbox("[policy]\nallowed_hosts = ['127.0.0.1']");
+    tried_in(&allowing, &workflow, Options::default()).await;
+    tried_in(&sandbox(""), &workflow, live.clone()).await;
+    assert_eq!(service.requests().len(), 0);
+    let report = tried_in(&allowing, &workflow, live).await;
+    let paths: Vec<_> = service.requests().into_iter().map(|it| it.path).collect();
+    assert_eq!(paths, ["/read"], "{report}");
+    assert_eq!(report.cases[0].effects[1].parameters["jsonBody"], json!({"was": true}));
+}
+
+#[tokio::test]
+async fn no_secret_or_credential_reaches_the_copy_and_the_copy_is_deleted() {
+    const KEY: &str = "sk-proj-4f9Kq2Lm8Zx7Vb3Nw6Rt1Yc5Hd0JsAeP";
+    let n8n = watched_n8n().await;
+    let mut workflow = planned(json!([
+        hook(),
+        {"op": "if", "args": {"when": format!("pass == '{KEY}'")}},
+        {"op": "http", "args": {"url": "http://127.0.0.1:9/", "headers": {"Authorization": format!("Bearer {KEY}")}}},
+    ]));
+    workflow["nodes"][1]["credentials"] = json!({"httpHeaderAuth": {"id": "1", "name": "Shared"}});
+    workflow["settings"]["errorWorkflow"] = "other".into();
+    let options = Options { input: Some(json!({ "pass": KEY })), ..Options::default() };
+    let report = tried_in(&sandbox("").with("N8N_BASE_URL", &n8n.url), &workflow, options).await;
+    assert_eq!(report.cases[0].effects.len(), 1, "{report}");
+
+    let requests = n8n.requests();
+    let sent: String =
+        requests.iter().map(|it| &*it.body).chain([&*json!(report).to_string()]).collect();
+    for banned in [KEY, "__SECRET_", "httpHeaderAuth", "errorWorkflow", "base.httpRequest"] {
+        assert!(!sent.contains(banned), "{banned}");
+    }
+    let published = requests.iter().find_map(|it| it.path.strip_suffix("/publish")).unwrap();
+    let left = Sandbox::real_n8n().workflow(published.rsplit('/').next().unwrap()).await;
+    assert!(matches!(left, Err(flowright::n8n::N8nError::NotFound(_))));
+}
+
+#[tokio::test]
+async fn the_sweep_takes_only_copies_whose_time_is_up() {
+    let n8n = Sandbox::real_n8n();
+    let plain: Workflow = serde_json::from_value::<Workflow>(chain(Vec::<Value>::new())).unwrap();
+    let marked = |life| {
+        let mut copy = plain.clone();
+        trial::mark_for_sweep(&mut copy, Duration::from_secs(life));
+        copy
+    };
+    let namesake = Workflow { name: marked(0).name, ..plain.clone() };
+    let mut ids = Vec::new();
+    for workflow in [marked(0), marked(600), namesake] {
+        ids.push(n8n.create(&workflow).await.unwrap().id);
+    }
+    tokio::time::sleep(Duration::from_millis(1100)).await;
+    trial::sweep(&n8n).await.unwrap();
+    let mut left = Vec::new();
+    for id in &ids {
+        left.push(n8n.workflow(id).await.is_ok());
+        n8n.delete(id).await.unwrap();
+    }
+    assert_eq!(left, [false, true, true]);
+}
