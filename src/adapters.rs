@@ -7,6 +7,7 @@ pub mod discord;
 pub mod health;
 #[cfg(any(feature = "discord", feature = "telegram"))]
 mod incoming;
+pub mod leadership;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 #[cfg(any(feature = "discord", feature = "telegram"))]

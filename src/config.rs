@@ -12,7 +12,7 @@ mod watch;
 mod web;
 
 pub use credential_provider::*;
-pub use load::{ConfigError, data_dir};
+pub use load::{ConfigError, data_dir, file, variable_for};
 pub use mcp::*;
 pub use memory::*;
 pub use policy::*;

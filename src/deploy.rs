@@ -115,6 +115,7 @@ impl<'a> Deployer<'a> {
         let lock = self.store.lock(&lock_name(ready.owner, &order.key), LOCK_PATIENCE).await?;
         let result = self.deploy_once(&ready, order, &lock).await;
         lock.release().await;
+        crate::metrics::deploy(result.is_ok());
         result.map_err(|error| match error {
             // n8n quotes the values that it refuses.
             DeployError::N8n(N8nError::Rejected(why)) => {

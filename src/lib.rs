@@ -21,6 +21,7 @@ pub mod http;
 pub mod llm;
 pub mod memory;
 pub mod message;
+mod metrics;
 pub mod n8n;
 pub mod plan;
 pub mod policy;

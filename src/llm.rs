@@ -128,7 +128,11 @@ impl Model {
         }
         let started = Instant::now();
         let left = budget.allowed.saturating_sub(budget.spent);
+        let before = budget.usage;
         let result = self.ask_in_turn(prompt, started + left, budget).await;
+        let read = budget.usage.input_tokens - before.input_tokens;
+        let written = budget.usage.output_tokens - before.output_tokens;
+        crate::metrics::model_asked(started.elapsed(), read, written);
         budget.spent += started.elapsed();
         result
     }

@@ -1,6 +1,7 @@
 //! Discord, through serenity. It needs no privileged intent: without one, Discord still gives us the
 //! text of direct messages and of those that mention the bot.
 
+mod account;
 mod components;
 mod markdown;
 mod post;
@@ -8,23 +9,27 @@ mod receive;
 mod send;
 mod translate;
 
+pub use account::{account, sender_of};
+
 use super::health::Reporter;
+use super::leadership::Leadership;
 use crate::agent::Runtime;
 use crate::catalog::Catalog;
 use crate::config::{BaseUrl, Secret};
 use crate::message::{ChannelError, Platform};
 use receive::Receiver;
 use serenity::all::{
-    Client, ClientBuilder, EventHandler, GatewayError, GatewayIntents, Http, HttpBuilder,
-    HttpError, Permissions, StatusCode, UserId,
+    ApplicationId, Client, ClientBuilder, EventHandler, GatewayError, GatewayIntents, Http,
+    HttpBuilder, HttpError, Permissions, StatusCode, UserId,
 };
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 
 /// serenity's own client waits for ever.
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
-/// Events beyond these wait in their own tasks.
+/// How many messages wait in memory while the store is away.
 const QUEUE: usize = 1024;
 
 const PERMISSIONS: Permissions = Permissions::VIEW_CHANNEL
@@ -51,69 +56,123 @@ pub enum DiscordError {
     Other(String),
 }
 
+/// One connection to the gateway, which closes when this is dropped.
+struct Connection(Client);
+
+/// What signing in tells.
+#[derive(Clone, Copy)]
+struct Identity {
+    application: ApplicationId,
+    user: UserId,
+    /// How many connections Discord wants the bot to hold.
+    shards: u32,
+}
+
 impl Discord {
     /// Receives until it is dropped, or until trying again is of no use.
-    pub async fn run(self, mut reporter: Reporter) -> Result<(), DiscordError> {
-        let (queue, arrivals) = mpsc::channel(QUEUE);
-        let (mut client, shards) = loop {
-            let signed_in = async {
-                let (me, shards) = self.sign_in().await?;
-                let receiver = Receiver::new(me, queue.clone(), reporter.clone());
-                Ok((client(self.http(), receiver).await?, shards))
-            };
-            match tokio::time::timeout(CALL_TIMEOUT, signed_in).await {
-                Ok(Ok(signed_in)) => break signed_in,
-                Ok(Err(DiscordError::BadToken)) => return Err(DiscordError::BadToken),
-                Ok(Err(error)) => reporter.back_off(error).await,
-                Err(_) => reporter.back_off("Discord did not answer").await,
-            }
-        };
-        let channel = send::DiscordChannel::new(Arc::clone(&client.http), self.catalog)?;
+    pub async fn run(
+        self,
+        leadership: Leadership,
+        mut reporter: Reporter,
+    ) -> Result<(), DiscordError> {
+        let me = persist(&mut reporter, || self.sign_in()).await?;
+        let channel = send::DiscordChannel::new(Arc::new(self.http(me)), self.catalog.clone())?;
         self.runtime.attach(Platform::Discord, Arc::new(channel)).await;
-        // serenity reconnects by itself, and returns only for what no reconnection can mend.
-        tokio::select! {
-            ended = client.start_shards(shards) => Ok(ended?),
-            () = receive::accept(arrivals, &self.runtime) => Ok(()),
+        loop {
+            reporter.standby();
+            if let Some(ended) = leadership.term(self.receive(me, reporter.clone())).await {
+                return ended;
+            }
         }
     }
 
-    /// Returns the bot's id, and how many connections Discord wants it to hold.
-    async fn sign_in(&self) -> Result<(UserId, u32), DiscordError> {
-        let http = self.http();
+    async fn sign_in(&self) -> Result<Identity, DiscordError> {
+        let http = http(&self.token, self.api_url.as_ref());
         let application = http.get_current_application_info().await?.id;
         http.set_application_id(application);
         let me = http.get_current_user().await?;
-        tracing::info!(
-            "signed in to Discord as {}; add it to a server with \
-             https://discord.com/oauth2/authorize?client_id={application}&scope=bot+applications.commands&permissions={}",
-            me.name,
-            PERMISSIONS.bits()
-        );
+        let link = invitation(application);
+        tracing::info!("signed in to Discord as {}; add it to a server with {link}", me.name);
         if let Err(error) = http.create_global_commands(&components::commands()).await {
             tracing::warn!("Discord's slash commands could not be set: {}", cause(&error));
         }
-        Ok((me.id, http.get_bot_gateway().await?.shards))
+        Ok(Identity { application, user: me.id, shards: http.get_bot_gateway().await?.shards })
     }
 
-    fn http(&self) -> Http {
-        let builder = HttpBuilder::new(self.token.expose());
-        match &self.api_url {
-            // serenity's rate limiter ignores the proxy, and would send the token to Discord.
-            Some(url) => builder.proxy(url.as_str()).ratelimiter_disabled(true).build(),
-            None => builder.build(),
-        }
+    async fn receive(&self, me: Identity, reporter: Reporter) -> Result<(), DiscordError> {
+        reporter.starting();
+        let (queue, arrivals) = mpsc::channel(QUEUE);
+        let receiver = || Receiver::new(me.user, queue.clone(), reporter.clone());
+        let connect = || Connection::new(self.http(me), receiver());
+        let connection = persist(&mut reporter.clone(), connect).await?;
+        // What has arrived is stored even if the connection is closed meanwhile.
+        let closed = CancellationToken::new();
+        let _closes = closed.clone().drop_guard();
+        tokio::spawn(receive::accept(arrivals, self.runtime.clone(), closed));
+        connection.hold(me.shards).await
+    }
+
+    fn http(&self, me: Identity) -> Http {
+        let http = http(&self.token, self.api_url.as_ref());
+        http.set_application_id(me.application);
+        http
     }
 }
 
-/// Not yet connected.
-async fn client(http: Http, receiver: impl EventHandler + 'static) -> Result<Client, DiscordError> {
-    let intents = GatewayIntents::GUILD_MESSAGES | GatewayIntents::DIRECT_MESSAGES;
-    let client = ClientBuilder::new_with_http(http, intents).event_handler(receiver).await?;
-    if client.http.proxy.is_some() {
-        // When its own request for the gateway fails, serenity quietly takes Discord's.
-        *client.ws_url.lock().await = client.http.get_gateway().await?.url;
+impl Connection {
+    async fn new(http: Http, receiver: impl EventHandler + 'static) -> Result<Self, DiscordError> {
+        let intents = GatewayIntents::GUILD_MESSAGES | GatewayIntents::DIRECT_MESSAGES;
+        let client = ClientBuilder::new_with_http(http, intents).event_handler(receiver).await?;
+        if client.http.proxy.is_some() {
+            // When its own request for the gateway fails, serenity quietly takes Discord's.
+            *client.ws_url.lock().await = client.http.get_gateway().await?.url;
+        }
+        Ok(Self(client))
     }
-    Ok(client)
+
+    /// serenity reconnects by itself, and returns only for what no reconnection can mend.
+    async fn hold(mut self, shards: u32) -> Result<(), DiscordError> {
+        Ok(self.0.start_shards(shards).await?)
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        // serenity's shards are tasks of their own, which would outlive the client.
+        let shards = Arc::clone(&self.0.shard_manager);
+        tokio::spawn(async move { shards.shutdown_all().await });
+    }
+}
+
+fn http(token: &Secret, api_url: Option<&BaseUrl>) -> Http {
+    let builder = HttpBuilder::new(token.expose());
+    match api_url {
+        // serenity's rate limiter ignores the proxy, and would send the token to Discord.
+        Some(url) => builder.proxy(url.as_str()).ratelimiter_disabled(true).build(),
+        None => builder.build(),
+    }
+}
+
+fn invitation(application: ApplicationId) -> String {
+    format!(
+        "https://discord.com/oauth2/authorize?client_id={application}&scope=bot+applications.commands&permissions={}",
+        PERMISSIONS.bits()
+    )
+}
+
+/// Tries until it works, or the token proves wrong.
+async fn persist<T, F>(reporter: &mut Reporter, attempt: impl Fn() -> F) -> Result<T, DiscordError>
+where
+    F: Future<Output = Result<T, DiscordError>>,
+{
+    loop {
+        let cause = match tokio::time::timeout(CALL_TIMEOUT, attempt()).await {
+            Ok(Err(DiscordError::Other(cause))) => cause,
+            Ok(settled) => return settled,
+            Err(_) => "Discord did not answer".to_owned(),
+        };
+        reporter.back_off(cause).await;
+    }
 }
 
 impl From<serenity::Error> for DiscordError {
@@ -183,6 +242,6 @@ mod tests {
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(axum::serve(listener, axum::Router::new()).into_future());
         let http = HttpBuilder::new("token").proxy(url).ratelimiter_disabled(true).build();
-        assert!(client(http, Deaf).await.is_err());
+        assert!(Connection::new(http, Deaf).await.is_err());
     }
 }

@@ -1,12 +1,16 @@
 //! Telegram, through teloxide's client. Its dispatcher is not used: that confirms an update on
 //! receipt, before the update is in our inbox.
 
+mod account;
 mod html;
 mod receive;
 mod send;
 mod translate;
 
+pub use account::{account, sender_of};
+
 use super::health::Reporter;
+use super::leadership::Leadership;
 use crate::agent::Runtime;
 use crate::catalog::Catalog;
 use crate::config::{MissingSetting, Secret, Settings, TelegramMode};
@@ -43,10 +47,7 @@ impl Telegram {
         runtime: Runtime,
         catalog: Catalog,
     ) -> Result<Self, TelegramError> {
-        let mut bot = Bot::new(token.expose());
-        if let Some(url) = &settings.telegram.api_url {
-            bot = bot.set_api_url(url.as_str().parse()?);
-        }
+        let bot = bot(token, settings)?;
         let webhook = match settings.telegram.mode {
             TelegramMode::Polling => None,
             TelegramMode::Webhook => Some(Arc::new(Webhook::new(token, settings)?)),
@@ -63,17 +64,26 @@ impl Telegram {
     }
 
     /// Receives until it is dropped, or until trying again is of no use.
-    pub async fn run(self, mut reporter: Reporter) -> Result<(), TelegramError> {
+    pub async fn run(
+        self,
+        leadership: Leadership,
+        mut reporter: Reporter,
+    ) -> Result<(), TelegramError> {
         while let Err(error) = self.sign_in().await {
             back_off(&mut reporter, &error).await?;
         }
         let Receiver { bot, runtime, .. } = &*self.receiver;
         let channel = send::TelegramChannel { bot: bot.clone(), catalog: self.catalog };
         runtime.attach(Platform::Telegram, Arc::new(channel)).await;
-        reporter.up();
-        match self.webhook {
-            Some(_) => std::future::pending().await,
-            None => self.receiver.poll(reporter).await,
+        if self.webhook.is_some() {
+            reporter.up();
+            return std::future::pending().await;
+        }
+        loop {
+            reporter.standby();
+            if let Some(ended) = leadership.term(self.receiver.poll(reporter.clone())).await {
+                return ended;
+            }
         }
     }
 
@@ -93,6 +103,14 @@ impl Telegram {
             None => bot.delete_webhook().await.map(drop),
         }
     }
+}
+
+fn bot(token: &Secret, settings: &Settings) -> Result<Bot, TelegramError> {
+    let bot = Bot::new(token.expose());
+    Ok(match &settings.telegram.api_url {
+        Some(url) => bot.set_api_url(url.as_str().parse()?),
+        None => bot,
+    })
 }
 
 async fn back_off(reporter: &mut Reporter, error: &RequestError) -> Result<(), TelegramError> {

@@ -5,10 +5,12 @@
 
 mod attend;
 mod flood;
+mod outage;
 mod outbox;
 mod workers;
 
 pub use attend::STOP_LABEL;
+pub use outage::OUTAGE_NOTE;
 pub use outbox::Outbox;
 
 use super::{Agent, Received};
@@ -67,19 +69,12 @@ impl Runtime {
         let received = Received { message, at: Utc::now() };
         let user = lane_owner(&received.message);
         let id = format!("{}:{}", user.platform, received.message.id);
+        let inbox = self.0.agent.services.store.inbox();
         let pushed = match self.0.floodgate.admits(user) {
-            true => {
-                self.0
-                    .agent
-                    .services
-                    .store
-                    .inbox()
-                    .push(&user.to_string(), Some(&id), &received)
-                    .await?
-            }
-            false => Pushed::Full,
+            true => inbox.push(&user.to_string(), Some(&id), &received).await,
+            false => Ok(Pushed::Full),
         };
-        match pushed {
+        match pushed.inspect_err(|error| self.tell_of_outage(&received.message, error))? {
             Pushed::Added => {
                 self.0.workers.interrupt_for(user, &received);
                 self.wake(user, workers::Origin::Arrival);

@@ -8,12 +8,13 @@ use super::phrase::Phrase;
 use super::providers::{Context, Profile, Statuses, draft_key};
 use super::respond::Response;
 use super::{Agent, Failure, Surroundings, buttons, failure};
-use crate::draft;
+use crate::deploy::DeployError;
 use crate::llm::{Budget, Role};
 use crate::message::{Channel, Content, Message, Platform, UserId};
 use crate::services::Services;
 use crate::store::StoreError;
 use crate::team::{Actor, Standing, spending};
+use crate::{draft, metrics};
 use chrono::Utc;
 use chrono_tz::Tz;
 use std::time::Duration;
@@ -144,6 +145,12 @@ impl<'a> Turn<'a> {
             self.context.conversation.stopped_at = Some(Utc::now());
         } else {
             tracing::info!(%failure, "a turn failed");
+        }
+        match failure {
+            Failure::Model(_) => metrics::turn_failed("model"),
+            Failure::N8n(_) | Failure::Deploy(DeployError::N8n(_)) => metrics::turn_failed("n8n"),
+            Failure::Store(_) => metrics::turn_failed("store"),
+            _ => {}
         }
         if self.context.draft.is_some() {
             outcome.say(Phrase::new(failure::DRAFT_KEPT));

@@ -3,6 +3,7 @@
 mod daemon;
 
 use crate::adapters::delivery;
+use crate::adapters::leadership::{Election, Leadership};
 use crate::agent::{Agent, Runtime};
 use crate::app;
 use crate::config::Settings;
@@ -38,17 +39,25 @@ async fn serve(mut settings: Settings) -> anyhow::Result<ExitCode> {
         );
     }
     let runtime = Runtime::new(Agent::new(services.clone()));
+    let election = Election::start(&services);
 
+    daemon.monitor(&services.store);
     daemon.route(delivery::routes(services.store.clone(), runtime.clone()));
-    add_discord(&mut daemon, &services, &runtime)?;
-    add_telegram(&mut daemon, &services, &runtime)?;
+    add_discord(&mut daemon, &services, &runtime, election.leadership())?;
+    add_telegram(&mut daemon, &services, &runtime, election.leadership())?;
     daemon.background(app::upkeep(services));
-    daemon.run(runtime.shutdown()).await?;
+    let drain = async { tokio::join!(election.withdraw(), runtime.shutdown()).1 };
+    daemon.run(drain).await?;
     Ok(ExitCode::SUCCESS)
 }
 
 #[cfg(feature = "discord")]
-fn add_discord(daemon: &mut Daemon, services: &Services, runtime: &Runtime) -> anyhow::Result<()> {
+fn add_discord(
+    daemon: &mut Daemon,
+    services: &Services,
+    runtime: &Runtime,
+    leadership: Leadership,
+) -> anyhow::Result<()> {
     let settings = services.settings.discord.clone();
     let Some(token) = settings.token else { return Ok(()) };
     let discord = crate::adapters::discord::Discord {
@@ -57,23 +66,33 @@ fn add_discord(daemon: &mut Daemon, services: &Services, runtime: &Runtime) -> a
         runtime: runtime.clone(),
         catalog: services.catalog().clone(),
     };
-    daemon.front_end("discord", |reporter| discord.run(reporter));
+    daemon.front_end("discord", |reporter| discord.run(leadership, reporter));
     Ok(())
 }
 
 #[cfg(feature = "telegram")]
-fn add_telegram(daemon: &mut Daemon, services: &Services, runtime: &Runtime) -> anyhow::Result<()> {
+fn add_telegram(
+    daemon: &mut Daemon,
+    services: &Services,
+    runtime: &Runtime,
+    leadership: Leadership,
+) -> anyhow::Result<()> {
     use crate::adapters::telegram::Telegram;
     let Some(token) = &services.settings.telegram.token else { return Ok(()) };
     let telegram =
         Telegram::new(token, &services.settings, runtime.clone(), services.catalog().clone())?;
     daemon.route(telegram.routes());
-    daemon.front_end("telegram", |reporter| telegram.run(reporter));
+    daemon.front_end("telegram", |reporter| telegram.run(leadership, reporter));
     Ok(())
 }
 
 #[cfg(not(feature = "discord"))]
-fn add_discord(_: &mut Daemon, services: &Services, _: &Runtime) -> anyhow::Result<()> {
+fn add_discord(
+    _: &mut Daemon,
+    services: &Services,
+    _: &Runtime,
+    _: Leadership,
+) -> anyhow::Result<()> {
     anyhow::ensure!(
         services.settings.discord.token.is_none(),
         "this build lacks the feature `discord`"
@@ -82,7 +101,12 @@ fn add_discord(_: &mut Daemon, services: &Services, _: &Runtime) -> anyhow::Resu
 }
 
 #[cfg(not(feature = "telegram"))]
-fn add_telegram(_: &mut Daemon, services: &Services, _: &Runtime) -> anyhow::Result<()> {
+fn add_telegram(
+    _: &mut Daemon,
+    services: &Services,
+    _: &Runtime,
+    _: Leadership,
+) -> anyhow::Result<()> {
     anyhow::ensure!(
         services.settings.telegram.token.is_none(),
         "this build lacks the feature `telegram`"

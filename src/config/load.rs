@@ -93,7 +93,8 @@ pub fn data_dir(file: Option<&Path>) -> Result<PathBuf, ConfigError> {
     Ok(build(table, file.as_deref(), &only_data_dir)?.data_dir)
 }
 
-pub(super) fn variable_for(key: &str) -> Option<&'static str> {
+/// The variable that overrides a setting.
+pub fn variable_for(key: &str) -> Option<&'static str> {
     VARIABLES.iter().find(|(_, known)| *known == key).map(|(variable, _)| *variable)
 }
 
@@ -101,13 +102,23 @@ fn process_variable(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }
 
+/// Where the settings file is, or would be.
+pub fn file(named: Option<&Path>) -> Option<PathBuf> {
+    chosen(named).or_else(usual)
+}
+
+/// Only a file that nobody named may be absent.
 fn locate(named: Option<&Path>) -> Option<PathBuf> {
+    chosen(named).or_else(|| usual().filter(|path| path.exists()))
+}
+
+fn chosen(named: Option<&Path>) -> Option<PathBuf> {
     let from_variable = std::env::var_os("FLOWRIGHT_CONFIG").filter(|path| !path.is_empty());
-    let usual = || Some(dirs::config_dir()?.join("flowright/flowright.toml"));
-    named
-        .map(Path::to_owned)
-        .or(from_variable.map(PathBuf::from))
-        .or_else(|| usual().filter(|path| path.exists()))
+    named.map(Path::to_owned).or(from_variable.map(PathBuf::from))
+}
+
+fn usual() -> Option<PathBuf> {
+    Some(dirs::config_dir()?.join("flowright/flowright.toml"))
 }
 
 fn read(file: Option<&Path>) -> Result<Table, ConfigError> {

@@ -140,6 +140,25 @@ impl Queue<'_> {
         Ok(count.bind(self.name).bind(lane).fetch_one(&self.store.pool).await?)
     }
 
+    /// How many entries wait in all lanes.
+    pub async fn total(self) -> Result<i64, StoreError> {
+        let count = sqlx::query_scalar(
+            "SELECT COUNT(*) FROM queue_entries WHERE queue = $1 AND payload IS NOT NULL",
+        );
+        Ok(count.bind(self.name).fetch_one(&self.store.pool).await?)
+    }
+
+    /// All that waits in a lane, the oldest first.
+    pub async fn items<T: DeserializeOwned>(self, lane: &str) -> Result<Vec<T>, StoreError> {
+        let select = sqlx::query_scalar(
+            "SELECT payload FROM queue_entries
+             WHERE queue = $1 AND lane = $2 AND payload IS NOT NULL ORDER BY seq",
+        );
+        let sealed: Vec<String> =
+            select.bind(self.name).bind(lane).fetch_all(&self.store.pool).await?;
+        sealed.iter().map(|payload| self.store.sealer.open(lane, payload)).collect()
+    }
+
     pub async fn done(self, seq: i64) -> Result<(), StoreError> {
         let update =
             sqlx::query("UPDATE queue_entries SET payload = NULL, due_at = $1 WHERE seq = $2");

@@ -31,5 +31,7 @@ pub mod bot;
 mod daemon;
 mod diagram;
 mod discord;
+mod operating;
 mod reminders;
+mod replicas;
 mod telegram;

@@ -1,1 +1,5 @@
-//! `init`, `doctor` and the library.
+//! The first run: `init`, `doctor`, help and completions.
+
+mod doctor;
+mod help;
+mod init;

@@ -1,7 +1,7 @@
 //! Takes events from Discord's gateway.
 
 use super::translate::{self, Origin};
-use super::{call, components};
+use super::{QUEUE, call, components};
 use crate::adapters::health::Reporter;
 use crate::adapters::incoming::accept_all;
 use crate::agent::Runtime;
@@ -14,10 +14,10 @@ use serenity::all::{
 use std::collections::HashMap;
 use std::time::Duration;
 use tokio::sync::{Mutex, mpsc};
+use tokio_util::sync::CancellationToken;
 
 const MAX_REMEMBERED_CHANNELS: usize = 10_000;
-/// Discord never sends an event again, so a store that is briefly away is waited for.
-const STORE_PAUSES: [u64; 5] = [1, 2, 4, 8, 16];
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 pub struct Receiver {
     me: UserId,
@@ -50,16 +50,28 @@ impl Receiver {
         parent
     }
 
-    async fn enqueue(&self, message: Message) {
-        if self.queue.send(message).await.is_err() {
-            tracing::info!("a Discord message arrived during shutdown and is not answered");
+    fn enqueue(&self, message: Message) {
+        if let Err(error) = self.queue.try_send(message) {
+            tracing::warn!(%error, "a Discord message is not answered");
         }
+    }
+
+    /// A shard that was still starting when its connection was dropped has been missed.
+    fn is_dismissed(&self, context: &Context) -> bool {
+        let is_dismissed = self.queue.is_closed();
+        if is_dismissed {
+            context.shard.shutdown_clean();
+        }
+        is_dismissed
     }
 }
 
 #[async_trait::async_trait]
 impl EventHandler for Receiver {
-    async fn shard_stage_update(&self, _: Context, event: ShardStageUpdateEvent) {
+    async fn shard_stage_update(&self, context: Context, event: ShardStageUpdateEvent) {
+        if self.is_dismissed(&context) {
+            return;
+        }
         if event.new == ConnectionStage::Connected {
             self.reporter.clone().up();
         } else if event.old == ConnectionStage::Connected {
@@ -72,11 +84,12 @@ impl EventHandler for Receiver {
         if message.chat.shared {
             message.within.extend(self.parent(&context.http, posted.channel_id).await);
         }
-        self.enqueue(message).await;
+        self.enqueue(message);
     }
 
     async fn interaction_create(&self, context: Context, interaction: Interaction) {
-        let Some(mut message) = translate::interaction(&interaction) else { return };
+        let message = translate::interaction(&interaction).filter(|_| !self.is_dismissed(&context));
+        let Some(mut message) = message else { return };
         let form = interaction
             .as_message_component()
             .and_then(|it| components::form(&it.data.custom_id, &it.message));
@@ -98,26 +111,35 @@ impl EventHandler for Receiver {
                 message.handle = Origin::Lapsed.handle();
             }
         }
-        self.enqueue(message).await;
+        self.enqueue(message);
     }
 }
 
-/// Moves what arrives into the inbox.
-pub async fn accept(mut arrivals: mpsc::Receiver<Message>, runtime: &Runtime) {
-    while let Some(first) = arrivals.recv().await {
+/// Moves what arrives into the inbox, until the connection is `closed` and nothing is left. Discord
+/// never sends an event again, so a store that is away is waited for.
+pub async fn accept(
+    mut arrivals: mpsc::Receiver<Message>,
+    runtime: Runtime,
+    closed: CancellationToken,
+) {
+    loop {
+        let next = closed.run_until_cancelled(arrivals.recv()).await.unwrap_or_else(|| {
+            arrivals.close();
+            arrivals.try_recv().ok()
+        });
+        let Some(first) = next else { return };
         // serenity gives each event a task of its own, so those that came together can overtake
         // each other. Their ids, which grow with time, put them back in order.
         tokio::time::sleep(Duration::from_millis(1)).await;
-        let mut batch = vec![first];
-        batch.extend(std::iter::from_fn(|| arrivals.try_recv().ok()));
-        batch.sort_by_key(|message| message.id.parse::<u64>().ok());
-        let mut pauses = STORE_PAUSES.into_iter();
-        while let Err(error) = accept_all(runtime, batch.clone()).await {
-            let Some(pause) = pauses.next() else {
-                tracing::error!(%error, count = batch.len(), "Discord messages could not be stored and are lost");
-                break;
-            };
-            tokio::time::sleep(Duration::from_secs(pause)).await;
+        let (mut batch, mut pause) = (vec![first], Duration::from_secs(1));
+        loop {
+            let room = QUEUE - batch.len();
+            batch.extend(std::iter::from_fn(|| arrivals.try_recv().ok()).take(room));
+            batch.sort_by_key(|message| message.id.parse::<u64>().ok());
+            let Err(error) = accept_all(&runtime, batch.clone()).await else { break };
+            tracing::error!(%error, count = batch.len(), "Discord messages wait to be stored");
+            tokio::time::sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
         }
     }
 }

@@ -32,12 +32,13 @@ pub struct Receiver {
 }
 
 pub struct Webhook {
-    url: Url,
+    pub url: Url,
     secret: Secret,
 }
 
 impl Receiver {
     pub async fn poll(&self, mut reporter: Reporter) -> Result<(), TelegramError> {
+        reporter.up();
         let mut offset = 0;
         loop {
             let request = self.bot.get_updates().offset(offset).timeout(POLL_SECONDS);

@@ -76,7 +76,7 @@ impl Translator {
         let standby = failure::MODEL_FRAMES
             .iter()
             .chain(actions::PROGRESS_FRAMES)
-            .chain([&runtime::STOP_LABEL]);
+            .chain([&runtime::STOP_LABEL, &runtime::OUTAGE_NOTE]);
         missing.extend(standby.copied().filter(|frame| is_new(frame) && !frames.contains(frame)));
         missing
     }

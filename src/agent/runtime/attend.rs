@@ -6,7 +6,9 @@ use crate::agent::phrase::Phrase;
 use crate::agent::respond::Response;
 use crate::agent::{Agent, Received, Surroundings, buttons};
 use crate::message::{Button, ButtonStyle, Channel, ChannelError, Message, Recipient, Reply};
+use crate::metrics;
 use crate::store::{Lock, StoreError};
+use chrono::Utc;
 use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
@@ -21,6 +23,11 @@ const TYPING_EVERY: Duration = Duration::from_secs(4);
 
 type Progress = Option<(Phrase, Language)>;
 
+/// Every line that is logged on the way carries the message's id, also when it is taken again.
+#[tracing::instrument(name = "turn", skip_all, fields(
+    id = %received.message.id,
+    user = %super::lane_owner(&received.message),
+))]
 pub async fn attend(
     agent: &Agent,
     received: &Received,
@@ -28,6 +35,8 @@ pub async fn attend(
     channel: &dyn Channel,
     stop: CancellationToken,
 ) -> Result<(), StoreError> {
+    let (started, waited) =
+        (Instant::now(), (Utc::now() - received.at).to_std().unwrap_or_default());
     let (progress, updates) = watch::channel(None);
     let around = Surroundings { lock, channel, stop, progress: &progress };
     let done = CancellationToken::new();
@@ -36,12 +45,18 @@ pub async fn attend(
         agent.answer(received, &around).await
     };
     let signs = keep_company(agent, &received.message, channel, updates, &done);
-    match tokio::join!(answering, signs) {
-        (Ok(Some(response)), shown) => {
-            deliver(agent, &received.message, channel, shown.as_deref(), response).await
-        }
-        (other, _) => other.map(drop),
+    let (response, shown) = tokio::join!(answering, signs);
+    if let Some(response) = response? {
+        deliver(agent, &received.message, channel, shown.as_deref(), response).await?;
     }
+    let took = started.elapsed();
+    metrics::turn(received.message.chat.platform, waited, took);
+    tracing::info!(
+        waited_ms = waited.as_millis() as u64,
+        took_ms = took.as_millis() as u64,
+        "done"
+    );
+    Ok(())
 }
 
 /// A reply that the platform cannot take now goes to the outbox.

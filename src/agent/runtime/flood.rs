@@ -2,14 +2,17 @@
 
 use super::{Runtime, attend};
 use crate::agent::outcome::Outcome;
-use crate::agent::phrase::phrase;
+use crate::agent::phrase::Phrase;
 use crate::message::{Message, UserId};
+use crate::metrics;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use std::num::NonZeroU32;
 
+const TOO_FAST: &str = "That is too fast, so I skipped some messages. Wait a minute.";
+
 pub struct Floodgate {
     messages: Option<DefaultKeyedRateLimiter<UserId>>,
-    warnings: DefaultKeyedRateLimiter<UserId>,
+    warnings: DefaultKeyedRateLimiter<(UserId, &'static str)>,
 }
 
 impl Floodgate {
@@ -18,7 +21,7 @@ impl Floodgate {
         let limiter = |count| RateLimiter::keyed(Quota::per_minute(count));
         Self {
             messages: NonZeroU32::new(messages_per_minute).map(limiter),
-            warnings: limiter(NonZeroU32::MIN),
+            warnings: RateLimiter::keyed(Quota::per_minute(NonZeroU32::MIN)),
         }
     }
 
@@ -26,19 +29,25 @@ impl Floodgate {
         self.messages.as_ref().is_none_or(|limiter| limiter.check_key(&user).is_ok())
     }
 
+    pub fn is_due_a_warning(&self, user: UserId, warning: &'static str) -> bool {
+        self.warnings.check_key(&(user, warning)).is_ok()
+    }
+
     pub fn forget_the_quiet(&self) {
-        self.messages.iter().chain([&self.warnings]).for_each(RateLimiter::retain_recent);
+        self.messages.iter().for_each(RateLimiter::retain_recent);
+        self.warnings.retain_recent();
     }
 }
 
 impl Runtime {
     pub(super) fn warn_of_flood(&self, user: UserId, message: Message) {
-        let is_due = self.0.floodgate.warnings.check_key(&user).is_ok();
+        metrics::message_skipped();
+        let is_due = self.0.floodgate.is_due_a_warning(user, TOO_FAST);
         let Some(channel) = self.channel(user.platform).filter(|_| is_due) else { return };
         let runtime = self.clone();
         self.0.tasks.spawn(async move {
             let agent = &runtime.0.agent;
-            let warning = phrase!("That is too fast, so I skipped some messages. Wait a minute.");
+            let warning = Phrase::new(TOO_FAST);
             let response = agent.say_without_model(&message, Outcome::saying(warning)).await;
             if let Err(error) = attend::deliver(agent, &message, &*channel, None, response).await {
                 tracing::warn!(%error, "could not warn of a flood");

@@ -9,13 +9,14 @@ use crate::store::{Entry, Lock, StoreError};
 use chrono::{DateTime, Utc};
 use futures::FutureExt;
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
+const LOOK_AHEAD_EVERY: Duration = Duration::from_secs(1);
 /// A message that keeps bringing the process down must not block its sender for ever.
 const MOST_ATTEMPTS: u32 = 8;
 
@@ -105,16 +106,15 @@ impl Runtime {
     }
 
     pub(super) async fn lock(&self, user: UserId) -> Result<Lock, StoreError> {
-        self.0.agent.services.store.lock(&format!("user:{user}"), LOCK_PATIENCE).await
+        self.0.agent.services.store.lock(&lock_name(user), LOCK_PATIENCE).await
     }
 
     async fn empty_lane(&self, user: UserId, origin: Origin) -> Result<(), StoreError> {
         let Some(channel) = self.channel(user.platform) else { return Ok(()) };
-        let (inbox, lane) = (self.0.agent.services.store.inbox(), user.to_string());
-        let Some(lock) = self.0.closing.run_until_cancelled(self.lock(user)).await else {
-            return Ok(());
-        };
-        let lock = lock?;
+        let store = &self.0.agent.services.store;
+        let (inbox, lane) = (store.inbox(), user.to_string());
+        // Whoever has the lock empties the lane, and the next sweep finds what they leave.
+        let Some(lock) = store.try_lock(&lock_name(user)).await? else { return Ok(()) };
         while !self.0.closing.is_cancelled() {
             // Counting attempts costs a write, which only a message that was left over needs.
             let entry = match origin {
@@ -122,8 +122,8 @@ impl Runtime {
                 Origin::Sweep => inbox.claim(&lane, Duration::ZERO).await?,
             };
             let Some(entry) = entry else { break };
-            let span = tracing::info_span!("turn", id = entry.seq, %user);
-            self.take(&entry, user, &lock, &*channel).instrument(span).await?;
+            let taken = self.take(&entry, user, &lock, &*channel).await;
+            taken.inspect_err(|error| self.tell_of_outage(&entry.item.message, error))?;
             inbox.done(entry.seq).await?;
         }
         lock.release().await;
@@ -141,13 +141,32 @@ impl Runtime {
         if entry.attempts <= MOST_ATTEMPTS {
             let stop = self.0.workers.begin(user, received);
             let attending = Box::pin(attend::attend(agent, received, lock, channel, stop));
-            if let Ok(attended) = AssertUnwindSafe(attending).catch_unwind().await {
+            let attended = tokio::select! {
+                attended = AssertUnwindSafe(attending).catch_unwind() => attended,
+                never = self.heed_cancels_from_replicas(user) => match never {},
+            };
+            if let Ok(attended) = attended {
                 return attended;
             }
         }
-        tracing::error!("giving up on a message");
+        tracing::error!(turn = received.message.id, %user, "giving up on a message");
         let apology = phrase!("Something went wrong on my side. Please send that again.");
         let response = agent.say_without_model(&received.message, Outcome::saying(apology)).await;
         attend::deliver(agent, &received.message, channel, None, response).await
     }
+
+    /// A cancel that reaches another replica shows only in the inbox.
+    async fn heed_cancels_from_replicas(&self, user: UserId) -> Infallible {
+        let services = &self.0.agent.services;
+        while services.settings.database_url.is_some() {
+            tokio::time::sleep(LOOK_AHEAD_EVERY).await;
+            let waiting = services.store.inbox().items::<Received>(&user.to_string()).await;
+            waiting.iter().flatten().for_each(|later| self.0.workers.interrupt_for(user, later));
+        }
+        std::future::pending().await
+    }
+}
+
+fn lock_name(user: UserId) -> String {
+    format!("user:{user}")
 }

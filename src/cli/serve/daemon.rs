@@ -2,6 +2,7 @@
 //! failure.
 
 use crate::adapters::health::{Health, Reporter};
+use crate::store::Store;
 use anyhow::Context;
 use axum::Router;
 use futures::FutureExt;
@@ -48,6 +49,11 @@ impl Daemon {
     /// The address with its port, which the system chooses when the setting says 0.
     pub fn address(&self) -> std::io::Result<SocketAddr> {
         self.listener.local_addr()
+    }
+
+    /// Adds readiness and metrics.
+    pub fn monitor(&mut self, store: &Store) {
+        self.route(self.health.routes_over(store));
     }
 
     pub fn route(&mut self, routes: Router) {

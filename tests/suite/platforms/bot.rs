@@ -55,9 +55,13 @@ impl Bot {
         bot
     }
 
+    pub async fn kill(&mut self) {
+        self.process.kill().await.unwrap();
+    }
+
     /// Kills it outright, and starts it again on the same data.
     pub async fn crash_and_restart(&mut self) {
-        self.process.kill().await.unwrap();
+        self.kill().await;
         (self.process, self.log) = spawn(&self.sandbox);
         self.url = self.address().await;
     }
@@ -104,7 +108,8 @@ impl Bot {
     }
 
     async fn address(&self) -> String {
-        self.logs("listening on ").await.rsplit(' ').next().unwrap().to_owned()
+        let line = self.logs("listening on ").await;
+        line.split([' ', '"']).find(|word| word.starts_with("http://")).unwrap().to_owned()
     }
 }
 

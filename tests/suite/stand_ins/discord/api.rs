@@ -141,6 +141,15 @@ impl Server {
                 json!({ "url": gateway_url, "shards": 1, "session_start_limit": limit })
             }
             ("get", ["users", "@me"]) => bot(),
+            ("get", ["users", "@me", "guilds"]) => {
+                // View, send, read history and send in threads; then attach files.
+                let permissions: u64 = 1 << 10 | 1 << 11 | 1 << 16 | 1 << 38;
+                let permissions = permissions | u64::from(!self.state().forbids_files) << 15;
+                json!([{
+                    "id": Discord::SERVER.to_string(), "name": "Team", "owner": false,
+                    "permissions": permissions.to_string(), "features": [],
+                }])
+            }
             ("get", ["oauth2", "applications", "@me"]) => json!({
                 "id": APPLICATION.to_string(), "name": "Flowright", "description": "", "verify_key": "",
                 "bot_public": false, "bot_require_code_grant": false,

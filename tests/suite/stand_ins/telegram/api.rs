@@ -142,6 +142,12 @@ impl Server {
                 }
                 return Ok(me);
             }
+            "getwebhookinfo" => {
+                let waiting = self.unconfirmed.borrow().len();
+                return Ok(
+                    json!({ "url": "", "has_custom_certificate": false, "pending_update_count": waiting }),
+                );
+            }
             "getfile" => {
                 return Ok(
                     json!({ "file_id": body["file_id"], "file_unique_id": "u", "file_path": body["file_id"] }),

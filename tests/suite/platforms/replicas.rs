@@ -1,0 +1,128 @@
+//! Two daemons on one real Redis and PostgreSQL.
+
+use super::bot::{Bot, USER, has_button, upload_draft, workflow_file};
+use crate::stand_ins::{Discord, StandIn, Telegram};
+use crate::support::{Sandbox, Server, eventually, http, unique};
+use std::time::Instant;
+
+pub async fn shared_store() -> Sandbox {
+    Sandbox::new().with_n8n().with_redis().with_postgres().await
+}
+
+/// `variables` override those of the store.
+pub async fn replica(
+    store: &Sandbox,
+    platforms: &[&dyn StandIn],
+    variables: &[(&str, &str)],
+) -> Bot {
+    let settings = store.settings();
+    let shared = [
+        ("DATABASE_URL", settings.database_url.as_ref().unwrap().expose()),
+        ("REDIS_URL", settings.redis_url.as_ref().unwrap().expose()),
+        ("FLOWRIGHT_REDIS_PREFIX", &settings.redis_prefix),
+        ("FLOWRIGHT_SECRET_KEY", "one key for all the replicas"),
+    ];
+    Bot::launch(platforms, &[&shared, variables].concat()).await
+}
+
+async fn copies_in_n8n(name: &str) -> usize {
+    let named = Sandbox::real_n8n().workflows_named(name).await.unwrap();
+    named.iter().filter(|workflow| workflow.name == name).count()
+}
+
+/// Telegram's webhook lets a test choose which replicas get an update.
+async fn hand_latest_update_to(bots: &[&Bot], telegram: &Telegram) {
+    let update = telegram.unconfirmed().pop().unwrap();
+    let posts = bots.iter().map(|bot| {
+        let request = http().post(format!("{}/telegram", bot.url));
+        request.header("X-Telegram-Bot-Api-Secret-Token", "hook-secret").json(&update).send()
+    });
+    for response in futures::future::join_all(posts).await {
+        assert_eq!(response.unwrap().status(), 200);
+    }
+}
+
+#[tokio::test]
+async fn either_takes_a_turn_and_one_press_at_both_makes_one_workflow() {
+    let (store, telegram) = (shared_store().await, Telegram::start().await);
+    let webhook = [
+        ("TELEGRAM_MODE", "webhook"),
+        ("TELEGRAM_WEBHOOK_SECRET", "hook-secret"),
+        ("FLOWRIGHT_PUBLIC_URL", &Server::stopped_url()),
+    ];
+    let one = replica(&store, &[&telegram], &webhook).await;
+    let two = replica(&store, &[&telegram], &webhook).await;
+    tokio::join!(one.wait_until(&telegram, "up"), two.wait_until(&telegram, "up"));
+
+    let name = unique("Once");
+    let file = workflow_file(&name, &[]);
+    telegram.upload(USER, "workflow.json", &file, file.len());
+    hand_latest_update_to(&[&one], &telegram).await;
+    let preview = telegram.screen().next(USER, has_button("Deploy")).await;
+    for replicas in [[&one, &two], [&two, &one]] {
+        telegram.press(USER, &preview, "Deploy");
+        hand_latest_update_to(&replicas, &telegram).await;
+    }
+    telegram.sees(USER, "is live").await;
+    telegram.sees(USER, "nothing changed").await;
+    assert_eq!(copies_in_n8n(&name).await, 1);
+
+    // Whichever of them works on the request, the other gets the cancel.
+    for bot in [&one, &two] {
+        bot.model.reply_later(std::future::pending());
+    }
+    telegram.command(USER, "new", "something slow");
+    hand_latest_update_to(&[&one], &telegram).await;
+    let idle =
+        async || [(&one, &two), (&two, &one)].into_iter().find(|it| it.0.model.unused() == 0);
+    let (_, idle) = eventually("a call to the model", idle).await;
+    telegram.command(USER, "cancel", "");
+    hand_latest_update_to(&[idle], &telegram).await;
+    telegram.sees(USER, "Stopped").await;
+    let history = telegram.screen().history(USER);
+    assert_eq!(history.iter().filter(|post| post.holds("is live")).count(), 1);
+}
+
+#[tokio::test]
+async fn another_takes_over_when_the_leader_dies_or_stops() {
+    let (store, discord, telegram) =
+        (shared_store().await, Discord::start().await, Telegram::start().await);
+    let platforms: [&dyn StandIn; 2] = [&discord, &telegram];
+    let start = async |state| {
+        let bot = replica(&store, &platforms, &[]).await;
+        tokio::join!(bot.wait_until(&discord, state), bot.wait_until(&telegram, state));
+        bot
+    };
+    let mut first = start("up").await;
+    let mut second = start("standby").await;
+    let mut previews = Vec::new();
+    for platform in platforms {
+        let name = unique("Survivor");
+        previews.push((
+            platform,
+            upload_draft(platform, USER, &workflow_file(&name, &[])).await,
+            name,
+        ));
+    }
+    assert!(!first.log().contains("another program") && !second.log().contains("leads"));
+
+    first.kill().await;
+    let killed = Instant::now();
+    for (platform, preview, name) in previews {
+        platform.press(USER, &preview, "Deploy");
+        platform.sees(USER, "is live").await;
+        println!("{} deployed {:.1?} after the leader died", platform.name(), killed.elapsed());
+        assert_eq!(copies_in_n8n(&name).await, 1);
+    }
+
+    let third = start("standby").await;
+    second.terminate();
+    assert_eq!(second.exit_code().await, 0);
+    let stopped = Instant::now();
+    third.logs("this replica leads").await;
+    println!("the lead passed on {:.1?} after the leader stopped", stopped.elapsed());
+    for platform in platforms {
+        platform.command(USER, "list", "");
+        platform.sees(USER, "Survivor").await;
+    }
+}
