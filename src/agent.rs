@@ -6,6 +6,7 @@
 
 mod access;
 mod actions;
+mod alerts;
 mod buttons;
 mod conversation;
 mod failure;
@@ -24,6 +25,8 @@ mod status;
 mod turn;
 mod zone;
 
+pub use alerts::keep_watch;
+pub use preview::changes_in_words;
 pub use runtime::Runtime;
 
 use crate::message::{Channel, Message, Recipient};

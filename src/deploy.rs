@@ -9,10 +9,14 @@ mod evidence;
 mod lifecycle;
 mod limits;
 mod prepare;
+mod rerun;
+mod revise;
 
 pub use address::{Address, AddressKind};
 pub use approval::{Approval, Approves, Outlook, approval_notes};
 pub use prepare::{DELIVERY_PATH, Deployable, Proposal};
+pub use rerun::NotRunnable;
+pub use revise::Base;
 
 use crate::catalog::Catalog;
 use crate::config::Settings;
@@ -20,6 +24,7 @@ use crate::credentials::{CredentialError, CredentialProvider, Credentials, Missi
 use crate::diagnostic::Diagnostic;
 use crate::message::{Chat, Platform, UserId};
 use crate::n8n::{N8n, N8nError};
+use crate::redact::Secrets;
 use crate::store::{Intent, Lock, State, Store, StoreError, Version, WorkflowRecord};
 use chrono::{DateTime, TimeDelta, Utc};
 use std::time::Duration;
@@ -91,6 +96,10 @@ pub enum DeployError {
     Archived,
     #[error("only an archived workflow can be erased; delete it first")]
     NotArchived,
+    #[error("the workflow was changed in n8n meanwhile; start again from how it is now")]
+    ChangedMeanwhile,
+    #[error("{0}; putting the workflow back failed too, so look at it in n8n")]
+    NotPutBack(Box<DeployError>),
     #[error(transparent)]
     N8n(#[from] N8nError),
     #[error(transparent)]
@@ -101,6 +110,10 @@ impl Order {
     /// An order that is never repeated, and comes from no chat.
     pub fn once(summary: impl Into<String>) -> Self {
         Self { key: uuid::Uuid::new_v4().to_string(), summary: summary.into(), chat: None }
+    }
+
+    fn summary_without(&self, secrets: &Secrets) -> String {
+        secrets.scrub(&self.summary).chars().take(LONGEST_SUMMARY).collect()
     }
 }
 
@@ -192,12 +205,11 @@ impl<'a> Deployer<'a> {
                 self.publish_in_n8n(&stored.id).await?;
             }
             lock.check().await?;
-            let summary = ready.secrets.scrub(&order.summary);
             let record = WorkflowRecord {
                 id: stored.id,
                 owner: ready.owner,
                 name: stored.name,
-                summary: summary.chars().take(LONGEST_SUMMARY).collect(),
+                summary: order.summary_without(&ready.secrets),
                 state: if ready.publish { State::On } else { State::Off },
                 updated_at: Utc::now(),
             };

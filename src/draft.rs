@@ -1,8 +1,10 @@
 //! A workflow that waits for its owner's consent.
 
+use crate::deploy::Base;
 use crate::diagnostic::Diagnostic;
 use crate::message::Chat;
 use crate::redact::Secrets;
+use crate::trial;
 use crate::workflow::Workflow;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -32,6 +34,12 @@ pub struct Draft {
     pub suggestions: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
     pub secrets: Secrets,
+    /// The deployed workflow that it changes, if it is an edit.
+    pub base: Option<Base>,
+    /// What the model is shown of the failed run that it is to fix.
+    pub evidence: String,
+    pub tried_on: trial::Options,
+    pub trial: Option<trial::Report>,
 }
 
 /// What the user must tell us before the draft can be previewed.
@@ -59,8 +67,27 @@ impl Draft {
             suggestions: Vec::new(),
             diagnostics: Vec::new(),
             secrets: Secrets::default(),
+            base: None,
+            evidence: String::new(),
+            tried_on: trial::Options::default(),
+            trial: None,
         }
         .revised()
+    }
+
+    pub fn editing(chat: Chat, base: Base) -> Self {
+        let (workflow, secrets) = (Some(base.workflow.clone()), base.secrets.clone());
+        Self { workflow, secrets, base: Some(base), ..Self::new(chat) }
+    }
+
+    /// The id of the deployed workflow that it changes.
+    pub fn edited_id(&self) -> Option<&str> {
+        self.base.as_ref().map(|base| base.id.as_str())
+    }
+
+    /// Whether it is an edit that changes nothing so far.
+    pub fn is_unchanged(&self) -> bool {
+        self.base.as_ref().is_some_and(|base| self.workflow.as_ref() == Some(&base.workflow))
     }
 
     pub fn revised(self) -> Self {

@@ -4,6 +4,7 @@ mod executions;
 mod throwaway;
 mod workflows;
 
+pub(crate) use executions::error_in;
 pub use executions::{Run, RunError, RunStatus};
 pub use throwaway::Ended;
 pub use workflows::Stored;
@@ -156,12 +157,24 @@ impl N8n {
             .map_err(|_| N8nError::NotN8n("its answer has another form".into()))
     }
 
-    /// Up to `most` rows. The filter goes with every page, since the cursor does not carry it.
+    /// Up to `most` rows.
     async fn list<T: DeserializeOwned>(
         &self,
         collection: &str,
         filter: &[(&str, &str)],
         most: usize,
+    ) -> Result<Vec<T>, N8nError> {
+        self.list_while(collection, filter, most, |_| true).await
+    }
+
+    /// Ends with the first page that has an unwanted row. The filter goes with every page, since
+    /// the cursor does not carry it.
+    async fn list_while<T: DeserializeOwned>(
+        &self,
+        collection: &str,
+        filter: &[(&str, &str)],
+        most: usize,
+        is_wanted: impl Fn(&T) -> bool,
     ) -> Result<Vec<T>, N8nError> {
         let mut rows = Vec::new();
         let mut cursor = None;
@@ -170,8 +183,8 @@ impl N8n {
             let request =
                 request.query(&[("limit", most.min(PAGE_SIZE))]).query(&[("cursor", &cursor)]);
             let page: Page<T> = self.send(request).await?;
+            cursor = page.next_cursor.filter(|_| page.data.iter().all(&is_wanted));
             rows.extend(page.data);
-            cursor = page.next_cursor;
             if cursor.is_none() || rows.len() >= most {
                 rows.truncate(most);
                 return Ok(rows);

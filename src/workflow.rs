@@ -4,6 +4,7 @@ pub mod check;
 pub mod compile;
 pub mod describe;
 pub mod diagram;
+pub mod diff;
 pub mod edit;
 mod graph;
 pub mod layout;
@@ -153,6 +154,10 @@ impl Node {
             parameters: Parameters::new(),
             rest: Map::new(),
         }
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        self.rest.get("id")?.as_str()
     }
 
     pub fn version(&self) -> f64 {

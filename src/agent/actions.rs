@@ -7,6 +7,7 @@ mod create;
 mod deactivate;
 mod delete;
 mod deploy;
+mod edit;
 mod erase;
 mod executions;
 mod export;
@@ -15,14 +16,18 @@ mod import;
 mod language;
 mod list;
 mod restore;
+mod run_now;
 mod show;
 pub(super) mod team;
 pub(super) mod timezone;
+mod trouble;
+mod try_out;
+mod versions;
 
 pub use create::PROGRESS_FRAMES;
 
 use super::find::{self, Found};
-use super::intent::{Certainty, Intent, Target, Verb};
+use super::intent::{Certainty, Followup, Intent, Target, Verb};
 use super::outcome::{Asking, Outcome};
 use super::phrase::{Phrase, bold, phrase};
 use super::turn::Turn;
@@ -30,6 +35,7 @@ use super::{Failure, preview, status};
 use crate::deploy::DeployError;
 use crate::message::ButtonStyle::{Danger, Plain, Primary};
 use crate::store::{State, WorkflowRecord};
+use crate::watch;
 
 type Acted = Result<Outcome, Failure>;
 
@@ -47,6 +53,16 @@ pub async fn perform(turn: &mut Turn<'_>, intent: Intent) -> Acted {
         Intent::Reset => Ok(cancel::reset(turn)),
         Intent::List { search, page } => list::run(turn, search, page).await,
         Intent::Manage { verb, target } => manage(turn, verb, &target).await,
+        Intent::Edit { target, request } => {
+            turn.context.conversation.wish = request;
+            manage(turn, Verb::Edit, &target).await
+        }
+        Intent::Try { target: None, sample } => try_out::draft(turn, &sample).await,
+        Intent::Try { target: Some(target), sample } => {
+            turn.context.conversation.wish = sample;
+            manage(turn, Verb::Try, &target).await
+        }
+        Intent::Follow { id, step } => follow(turn, &id, step).await,
         Intent::Timezone { place } => timezone::run(turn, &place).await,
         Intent::Language { name } => Ok(language::run(turn, &name)),
         Intent::Admit { who } => admit::admit(turn, &who).await,
@@ -59,6 +75,8 @@ pub async fn perform(turn: &mut Turn<'_>, intent: Intent) -> Acted {
 
 /// The one way to an action on a deployed workflow: found among the user's own, and agreed to.
 async fn manage(turn: &mut Turn<'_>, verb: Verb, target: &Target) -> Acted {
+    let failing = failing_one(turn, verb, target).await?;
+    let target = failing.as_ref().unwrap_or(target);
     let found = find::find(&turn.services.store, turn.user, &turn.context, verb, target).await?;
     let (record, certainty) = match found {
         Found::One(record, certainty) => (record, certainty),
@@ -76,11 +94,21 @@ async fn manage(turn: &mut Turn<'_>, verb: Verb, target: &Target) -> Acted {
     if verb.changes_something() {
         turn.hold_lock().await?;
     }
+    let wish = std::mem::take(&mut turn.context.conversation.wish);
     let acted = match verb {
-        Verb::Show | Verb::Edit => show::run(turn, &record, verb == Verb::Edit).await,
+        Verb::Show => show::run(turn, &record).await,
+        Verb::Edit => edit::start(turn, &record, &wish).await,
+        Verb::Undo => versions::go_back(turn, &record, None).await,
+        Verb::Versions => versions::list(turn, &record).await,
+        Verb::Try => try_out::deployed(turn, &record, &wish).await,
+        Verb::Run => run_now::run(turn, &record).await,
+        Verb::Why => trouble::why(turn, &record).await,
+        Verb::Fix => trouble::fix(turn, &record, None).await,
+        Verb::Retry => trouble::retry(turn, &record, None, false).await,
+        Verb::Mute | Verb::Unmute => trouble::mute(turn, &record, verb == Verb::Mute).await,
         Verb::Export => export::deployed(turn, &record).await,
         Verb::Executions => executions::run(turn, &record).await,
-        Verb::Activate => activate::run(turn, &record).await,
+        Verb::Activate => activate::run(turn, &record, certainty).await,
         Verb::Deactivate => deactivate::run(turn, &record).await,
         Verb::Delete => delete::run(turn, &record).await,
         Verb::Restore => restore::run(turn, &record).await,
@@ -95,13 +123,48 @@ async fn manage(turn: &mut Turn<'_>, verb: Verb, target: &Target) -> Acted {
     }
 }
 
+/// After an alert, "it" is the workflow that failed, whatever was spoken of before.
+async fn failing_one(
+    turn: &Turn<'_>,
+    verb: Verb,
+    target: &Target,
+) -> Result<Option<Target>, Failure> {
+    let names_none = match target {
+        Target::Named(words) | Target::Described { words, guess: None } => words.is_empty(),
+        _ => false,
+    };
+    if !(names_none && matches!(verb, Verb::Why | Verb::Fix | Verb::Retry | Verb::Mute)) {
+        return Ok(None);
+    }
+    let mut failing = watch::in_trouble(&turn.services.store, turn.user).await?;
+    Ok(failing.pop().filter(|_| failing.is_empty()).map(Target::Picked))
+}
+
+async fn follow(turn: &mut Turn<'_>, id: &str, step: Followup) -> Acted {
+    let record = turn.services.store.workflow_of(turn.user, id).await?;
+    let Some(record) = record.filter(|it| it.state != State::Archived) else { return Ok(stale()) };
+    turn.context.conversation.subject = Some(record.id.clone());
+    match step {
+        Followup::Fix { run } => trouble::fix(turn, &record, Some(&run)).await,
+        Followup::Retry { run, is_agreed } => {
+            trouble::retry(turn, &record, Some(&run), is_agreed).await
+        }
+        Followup::Pause { as_of } if as_of == record.updated_at => {
+            manage(turn, Verb::Deactivate, &Target::Picked(record.id)).await
+        }
+        Followup::Pause { .. } => Ok(stale()),
+        Followup::GoBack { number } => versions::go_back(turn, &record, Some(number)).await,
+    }
+}
+
 /// What to say when the workflow's state rules the verb out.
 fn needless(verb: Verb, record: &WorkflowRecord) -> Option<Outcome> {
     let phrase = match (verb, record.state == State::Archived) {
         (Verb::Delete, true) => phrase!("{name} is deleted already."),
-        (Verb::Activate | Verb::Deactivate | Verb::Edit, true) => {
-            phrase!("{name} is deleted. You can bring it back with /restore.")
+        (Verb::Show | Verb::Export | Verb::Executions | Verb::Restore | Verb::Erase, true) => {
+            return None;
         }
+        (_, true) => phrase!("{name} is deleted. You can bring it back with /restore."),
         (Verb::Restore, false) => phrase!("{name} is not deleted."),
         (Verb::Erase, false) => {
             phrase!("Only a deleted workflow can be erased. First /delete {name}.")
@@ -125,6 +188,7 @@ pub(super) fn confirmation(verb: Verb, record: &WorkflowRecord) -> Outcome {
         ),
         Verb::Activate => (phrase!("Shall I turn {name} on?"), Primary, phrase!("Turn on")),
         Verb::Deactivate => (phrase!("Shall I turn {name} off?"), Primary, phrase!("Turn off")),
+        Verb::Run => (phrase!("Shall I run {name} now, for real?"), Primary, phrase!("Run")),
         _ => (phrase!("Do you mean {name}?"), Primary, phrase!("Yes")),
     };
     Outcome::saying(question.with("name", bold(&record.name)))
@@ -174,6 +238,10 @@ fn ask_again(turn: &mut Turn<'_>) -> Outcome {
         && let Some(record) = turn.context.workflows.iter().find(|record| record.id == id)
     {
         return confirmation(verb, record).after(phrase!("I have changed nothing yet."));
+    }
+    if let Some(retry @ Intent::Follow { .. }) = asked.and_then(|it| it.first()) {
+        let unsure = Outcome::saying(phrase!("I have changed nothing yet."));
+        return trouble::ask_to_retry(unsure, retry);
     }
     match turn.context.draft {
         Some(_) => preview::present(turn).after(phrase!("I have deployed nothing yet.")),

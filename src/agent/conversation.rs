@@ -18,6 +18,9 @@ pub struct Conversation {
     pub recent: Vec<String>,
     /// The last request for a workflow, with its secrets.
     pub request: Option<String>,
+    /// The change or the sample that waits while the user says which workflow it is for.
+    #[serde(default)]
+    pub wish: String,
     /// When the user last cut the model's work short.
     pub stopped_at: Option<DateTime<Utc>>,
     /// For a message that is taken again because a crash came before its reply.

@@ -10,6 +10,7 @@ use crate::message::ChannelError;
 use crate::n8n::N8nError;
 use crate::redact;
 use crate::store::StoreError;
+use crate::watch::WatchError;
 
 const STOPPED: &str = "Stopped.";
 const MODEL_DOWN: &str = "I cannot use my language model now. Commands and buttons still work.";
@@ -65,6 +66,15 @@ impl Failure {
         };
         Outcome::saying(what)
             .ending(Phrase::new(CAUSE).with("cause", redact::excerpt(&self.to_string())))
+    }
+}
+
+impl From<WatchError> for Failure {
+    fn from(error: WatchError) -> Self {
+        match error {
+            WatchError::N8n(error) => error.into(),
+            WatchError::Store(error) => error.into(),
+        }
     }
 }
 

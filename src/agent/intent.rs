@@ -2,6 +2,7 @@
 
 use super::actions::team::TeamIntent;
 use crate::message::Attachment;
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,6 +38,21 @@ pub enum Intent {
         verb: Verb,
         target: Target,
     },
+    /// Changes a deployed workflow. Without a request, the user is asked for one.
+    Edit {
+        target: Target,
+        request: String,
+    },
+    /// Without a target it means the draft.
+    Try {
+        target: Option<Target>,
+        sample: String,
+    },
+    /// A button about one run, version or state of a deployed workflow.
+    Follow {
+        id: String,
+        step: Followup,
+    },
     Timezone {
         place: String,
     },
@@ -65,6 +81,24 @@ pub enum Dropping {
     Work,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Followup {
+    Fix {
+        run: String,
+    },
+    Retry {
+        run: String,
+        is_agreed: bool,
+    },
+    /// Only if the workflow has not been changed since.
+    Pause {
+        as_of: DateTime<Utc>,
+    },
+    GoBack {
+        number: u32,
+    },
+}
+
 /// Something to do with one deployed workflow.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verb {
@@ -77,6 +111,15 @@ pub enum Verb {
     Delete,
     Restore,
     Erase,
+    Undo,
+    Versions,
+    Try,
+    Run,
+    Why,
+    Fix,
+    Retry,
+    Mute,
+    Unmute,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -132,6 +175,7 @@ impl Intent {
     pub fn is_final(&self) -> bool {
         match self {
             Self::Manage { verb, .. } => verb.changes_something(),
+            Self::Follow { step: Followup::Retry { is_agreed, .. }, .. } => *is_agreed,
             Self::Team(intent) => intent.is_final(),
             Self::Create { .. } | Self::Decline | Self::Admit { .. } => true,
             _ => false,
@@ -149,8 +193,10 @@ impl Intent {
 }
 
 impl Verb {
+    /// In n8n, and at once. The others tell something, or lead to a preview or a question.
     pub fn changes_something(self) -> bool {
-        !matches!(self, Self::Show | Self::Export | Self::Executions | Self::Edit)
+        use Verb::{Activate, Deactivate, Delete, Erase, Restore, Run};
+        matches!(self, Activate | Deactivate | Delete | Restore | Erase | Run)
     }
 
     /// How sure we must be to do it without asking.

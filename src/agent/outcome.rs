@@ -1,7 +1,7 @@
 //! What an action has to say, before it is worded.
 
 use super::intent::Intent;
-use super::phrase::{Fact, Phrase};
+use super::phrase::{Fact, Phrase, Wording};
 use crate::message::{ButtonStyle, File, UserId};
 use crate::workflow::Workflow;
 
@@ -121,6 +121,15 @@ impl Outcome {
     /// Without lines nothing is sent.
     pub fn silence() -> Self {
         Self::default()
+    }
+
+    /// Its lines as plain text.
+    pub fn in_english(&self) -> String {
+        let lines = self.lines.iter().map(|line| match line {
+            Line::Text(fact) => Wording::default().plain(fact),
+            Line::Code { code, .. } => code.clone(),
+        });
+        lines.collect::<Vec<_>>().join("\n")
     }
 
     pub fn private(self) -> Self {

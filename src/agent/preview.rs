@@ -1,16 +1,21 @@
 //! Shows a draft: what it will do, or what we still need to know.
 
+mod changes;
 mod steps;
+pub mod trial;
 
+pub use changes::changes_in_words;
 pub use steps::{Audience, moment, tell};
 
 use super::intent::{Dropping, Intent};
-use super::outcome::{Asking, Outcome};
+use super::outcome::{Asking, Outcome, Privacy};
 use super::phrase::{Fact, bold, phrase};
 use super::turn::Turn;
+use crate::deploy::Base;
 use crate::diagnostic::Diagnostic;
 use crate::draft::{Draft, Open};
 use crate::message::ButtonStyle::{Danger, Plain, Primary};
+use crate::plan::DELIVERY_PLACEHOLDER;
 use crate::workflow::{Workflow, check};
 
 const MOST_PROBLEMS: usize = 8;
@@ -28,6 +33,16 @@ pub fn present(turn: &mut Turn<'_>) -> Outcome {
         }
         (Some(Open::Timezone), _) => super::actions::timezone::question()
             .after(phrase!("This runs on a schedule, so I need your time zone. I ask only once.")),
+        (None, Some(workflow)) if draft.is_unchanged() => {
+            let question = phrase!("What should I change in {name}?", name = bold(&workflow.name));
+            let mut outcome = Outcome::default();
+            if draft.trial.is_some() {
+                trial::tell(&mut outcome, draft.trial.as_ref(), &draft.tried_on);
+                outcome.gap();
+                outcome.privacy = Privacy::Private;
+            }
+            outcome.ending(question).offering(Plain, phrase!("Answer"), change).asking(Asking::Text)
+        }
         (None, Some(workflow)) => {
             preview(turn, draft, workflow).offering(Plain, phrase!("Change"), change)
         }
@@ -53,14 +68,11 @@ pub fn problems<'a>(diagnostics: impl Iterator<Item = &'a Diagnostic>) -> Vec<Fa
 }
 
 fn preview(turn: &Turn<'_>, draft: &Draft, workflow: &Workflow) -> Outcome {
-    let mut outcome = Outcome::saying(phrase!("Draft: {name}", name = bold(&workflow.name)));
-    let audience = Audience {
-        // Whoever knows a webhook's address can call it.
-        sees_addresses: !turn.message.chat.shared || turn.message.ephemeral,
-        in_its_chat: draft.chat == turn.message.chat,
+    let mut outcome = match &draft.base {
+        Some(base) => of_edit(turn, draft, base, workflow),
+        None => of_new(turn, draft, workflow),
     };
-    tell(&mut outcome, turn, workflow, audience);
-    super::actions::team::outlook(&mut outcome, turn, workflow, &draft.secrets);
+    trial::tell(&mut outcome, draft.trial.as_ref(), &draft.tried_on);
     outcome.section(phrase!("I assumed"), draft.assumptions.iter().map(String::as_str));
     outcome.section(phrase!("Ideas"), draft.suggestions.iter().map(String::as_str));
     outcome.section(
@@ -79,8 +91,55 @@ fn preview(turn: &Turn<'_>, draft: &Draft, workflow: &Workflow) -> Outcome {
     ask_to_deploy(outcome, draft, check::can_publish(workflow, turn.services.catalog()))
 }
 
+fn of_new(turn: &Turn<'_>, draft: &Draft, workflow: &Workflow) -> Outcome {
+    let mut outcome = Outcome::saying(phrase!("Draft: {name}", name = bold(&workflow.name)));
+    let audience = Audience {
+        // Whoever knows a webhook's address can call it.
+        sees_addresses: !turn.message.chat.shared || turn.message.ephemeral,
+        in_its_chat: draft.chat == turn.message.chat,
+    };
+    tell(&mut outcome, turn, workflow, audience);
+    super::actions::team::outlook(&mut outcome, turn, workflow, &draft.secrets);
+    outcome
+}
+
+/// A deployed workflow's steps and its runs' data are for its owner alone.
+fn of_edit(turn: &Turn<'_>, draft: &Draft, base: &Base, workflow: &Workflow) -> Outcome {
+    let headline = match base.back_to {
+        Some(number) => phrase!("Taking {name} back to version {number}", number = number as usize),
+        None => phrase!("Change to {name}"),
+    };
+    let mut outcome = Outcome::saying(headline.with("name", bold(&base.workflow.name)));
+    outcome.privacy = Privacy::Details;
+    outcome.gap();
+    let mut urls = base.workflow.nodes.iter().filter_map(|node| node.parameters.get("url"));
+    let has_a_chat = base.back_to.is_some() || urls.any(|url| url == DELIVERY_PLACEHOLDER);
+    let in_its_chat = !has_a_chat && !draft.chat.shared && draft.chat == turn.message.chat;
+    let audience = Audience { sees_addresses: true, in_its_chat };
+    changes::tell(&mut outcome, &base.workflow, workflow, turn.services.catalog(), audience);
+    if base.has_unfinished {
+        outcome.gap();
+        outcome.say(phrase!(
+            "n8n's editor holds changes that are not published. They stay there, and do not get \
+             this change: publishing them later would undo it."
+        ));
+    }
+    if base.back_to.is_some() && base.was_changed_in_n8n {
+        outcome.gap();
+        outcome.say(phrase!(
+            "This also takes back what was changed in n8n. /versions will keep that."
+        ));
+    }
+    super::actions::team::outlook(&mut outcome, turn, &base.bound(workflow), &draft.secrets);
+    outcome
+}
+
 pub fn ask_to_deploy(mut outcome: Outcome, draft: &Draft, publish: bool) -> Outcome {
+    let publish = publish || draft.base.is_some();
     let (question, label) = match publish {
+        _ if draft.base.is_some() => {
+            (phrase!("Shall I apply this? Say yes, or tell me what to change."), phrase!("Apply"))
+        }
         true => (
             phrase!("Shall I deploy this draft? Say yes, or tell me what to change."),
             phrase!("Deploy"),

@@ -164,18 +164,25 @@ fn reading(context: &Context, text: &str, verdict: &Verdict) -> Option<Intent> {
     let guess = guess.map(|workflow| workflow.id.clone());
     let names_unlisted = context.may_have_more() && !verdict.about.is_empty();
     let means_draft = context.draft.is_some() && guess.is_none() && !names_unlisted;
-    let manage = |verb| {
-        // The words that led to a list of candidates would only lead to it again.
-        let picks = asked.is_some_and(|asked| asked.offers(verb, guess.as_deref()));
+    let picks = |verb| asked.is_some_and(|asked| asked.offers(verb, guess.as_deref()));
+    let target = |verb| {
         let words = match verdict.about.as_str() {
-            _ if picks => String::new(),
+            // The words that led to a list of candidates would only lead to it again.
+            _ if picks(verb) => String::new(),
+            // These words tell of a change or a failure, and may fit another workflow by chance.
+            "" if matches!(verb, Verb::Edit | Verb::Why | Verb::Fix | Verb::Undo | Verb::Try) => {
+                String::new()
+            }
+            about if about.starts_with('{') => String::new(),
             "" => text.to_owned(),
             about if language::is_plainly_english(text) => about.to_owned(),
             // A name may be in the user's language, or in English.
             about => format!("{text} {about}"),
         };
-        Intent::Manage { verb, target: Target::Described { words, guess: guess.clone() } }
+        Target::Described { words, guess: guess.clone() }
     };
+    let manage = |verb| Intent::Manage { verb, target: target(verb) };
+    let edit = || Intent::Edit { target: target(Verb::Edit), request: text.to_owned() };
     let change = || Intent::Change { revision: None, request: text.to_owned() };
     Some(match (verdict.action, asked.map(|asked| (asked.kind, asked.first()))) {
         (Action::Answer | Action::Confirm | Action::Other, Some((Asking::Text, Some(intent)))) => {
@@ -194,10 +201,22 @@ fn reading(context: &Context, text: &str, verdict: &Verdict) -> Option<Intent> {
         (Action::Cancel, _) => Intent::Cancel(Dropping::Inferred),
         (Action::Show, _) if means_draft => Intent::Preview,
         (Action::Export, _) if means_draft => Intent::ExportDraft,
-        (Action::Edit, _) if means_draft => change(),
+        (Action::Edit | Action::Fix | Action::Undo, _) if means_draft => change(),
+        (Action::Try | Action::Run, _) if means_draft => {
+            Intent::Try { target: None, sample: sample(text, verdict) }
+        }
+        (Action::Edit, _) if picks(Verb::Edit) => manage(Verb::Edit),
+        (Action::Try, _) if picks(Verb::Try) => manage(Verb::Try),
+        (Action::Try, _) => {
+            Intent::Try { target: Some(target(Verb::Try)), sample: sample(text, verdict) }
+        }
         (Action::Show, _) => manage(Verb::Show),
         (Action::Export, _) => manage(Verb::Export),
-        (Action::Edit, _) => manage(Verb::Edit),
+        (Action::Edit, _) => edit(),
+        (Action::Undo, _) => manage(Verb::Undo),
+        (Action::Run, _) => manage(Verb::Run),
+        (Action::Why, _) => manage(Verb::Why),
+        (Action::Fix, _) => manage(Verb::Fix),
         (Action::Activate, _) => manage(Verb::Activate),
         (Action::Deactivate, _) => manage(Verb::Deactivate),
         (Action::Delete, _) => manage(Verb::Delete),
@@ -215,6 +234,12 @@ fn reading(context: &Context, text: &str, verdict: &Verdict) -> Option<Intent> {
         (Action::Other, _) if context.draft.is_some() => Intent::Preview,
         (Action::Other, _) => Intent::Unusable(Unusable::OffTopic),
     })
+}
+
+/// The JSON that the user wrote, or else what the model made of their words.
+fn sample(text: &str, verdict: &Verdict) -> String {
+    let json = |text: &str| Some(text.get(text.find('{')?..=text.rfind('}')?)?.to_owned());
+    json(text).or_else(|| json(&verdict.about)).unwrap_or_default()
 }
 
 /// A yes in the user's own words counts only if it answers a question just asked, is short and
@@ -256,7 +281,9 @@ fn activate_it(context: &Context) -> Intent {
 /// Backs out of a question about a workflow without costing the user their draft.
 fn cancel(context: &Context) -> Intent {
     match context.conversation.asked.as_ref().and_then(|asked| asked.first()) {
-        Some(Intent::Manage { .. } | Intent::Create { .. }) => Intent::Decline,
+        Some(Intent::Manage { .. } | Intent::Follow { .. } | Intent::Create { .. }) => {
+            Intent::Decline
+        }
         _ => Intent::Cancel(Dropping::Current),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::intent::{Intent, Target, Verb};
 use super::outcome::{Asking, Outcome, Privacy};
-use super::phrase::{Fact, bold, code, phrase};
+use super::phrase::{Fact, Phrase, bold, code, phrase};
 use super::preview;
 use super::providers::LastRun;
 use super::turn::Turn;
@@ -12,6 +12,7 @@ use crate::n8n::RunStatus;
 use crate::store::{State, WorkflowRecord};
 use crate::workflow::describe::Sample;
 use crate::workflow::{Workflow, check};
+use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 
 /// After a deploy, or turning a workflow on.
@@ -23,11 +24,8 @@ pub fn report(turn: &Turn<'_>, deployed: &Deployed, workflow: &Workflow) -> Outc
             phrase!("{name} is published. It has not run yet; /executions will show when it does.")
         }
         Status::Published { first_run: Some(due) } => {
-            let own = workflow.timezone().and_then(|zone| zone.parse().ok());
-            let zone = own.or(turn.timezone()).unwrap_or(Tz::UTC);
-            phrase!("{name} is published. Its first run is due {time} ({zone}).")
-                .with("time", preview::moment(due.with_timezone(&zone)))
-                .with("zone", zone.name())
+            let published = phrase!("{name} is published. Its first run is due {time} ({zone}).");
+            timed(published, due, zone_of(turn, workflow))
         }
     };
     let mut outcome = Outcome::saying(headline.with("name", bold(&deployed.name)));
@@ -49,6 +47,16 @@ pub fn report(turn: &Turn<'_>, deployed: &Deployed, workflow: &Workflow) -> Outc
         return offer_to_turn_on(outcome, &deployed.id);
     }
     outcome
+}
+
+/// Fills in `{time}` and `{zone}`.
+pub fn timed(phrase: Phrase, time: DateTime<Utc>, zone: Tz) -> Phrase {
+    phrase.with("time", preview::moment(time.with_timezone(&zone))).with("zone", zone.name())
+}
+
+pub fn zone_of(turn: &Turn<'_>, workflow: &Workflow) -> Tz {
+    let own = workflow.timezone().and_then(|zone| zone.parse().ok());
+    own.or(turn.timezone()).unwrap_or(Tz::UTC)
 }
 
 pub fn offer_to_turn_on(outcome: Outcome, id: &str) -> Outcome {

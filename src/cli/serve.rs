@@ -4,7 +4,7 @@ mod daemon;
 
 use crate::adapters::delivery;
 use crate::adapters::leadership::{Election, Leadership};
-use crate::agent::{Agent, Runtime};
+use crate::agent::{Agent, Runtime, keep_watch};
 use crate::app;
 use crate::config::Settings;
 use crate::services::Services;
@@ -45,6 +45,8 @@ async fn serve(mut settings: Settings) -> anyhow::Result<ExitCode> {
     daemon.route(delivery::routes(services.store.clone(), runtime.clone()));
     add_discord(&mut daemon, &services, &runtime, election.leadership())?;
     add_telegram(&mut daemon, &services, &runtime, election.leadership())?;
+    let watched = services.clone();
+    daemon.background(election.leadership().duty(move || keep_watch(watched.clone())));
     daemon.background(app::upkeep(services));
     let drain = async { tokio::join!(election.withdraw(), runtime.shutdown()).1 };
     daemon.run(drain).await?;

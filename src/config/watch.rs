@@ -1,7 +1,19 @@
 //! How deployed workflows are watched.
 
 use serde::{Deserialize, Serialize};
+use std::num::NonZeroU32;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default)]
-pub struct WatchSettings {}
+pub struct WatchSettings {
+    /// How often n8n is asked for the runs that have ended.
+    pub interval_s: NonZeroU32,
+    /// How late a scheduled run may be before its owner is told. With 0, schedules are not watched.
+    pub late_s: u32,
+}
+
+impl Default for WatchSettings {
+    fn default() -> Self {
+        Self { interval_s: const { NonZeroU32::new(30).unwrap() }, late_s: 300 }
+    }
+}

@@ -1,28 +1,25 @@
 //! What an owner does with a deployed workflow. Every call starts from the owner's own records.
 
+use super::revise::Present;
 use super::{DeployError, Deployed, Deployer, LOCK_PATIENCE, prepare};
 use crate::diagnostic::Diagnostic;
 use crate::message::UserId;
 use crate::n8n::{N8nError, Run, Stored};
-use crate::redact::Secrets;
+use crate::redact::{Secrets, excerpt};
 use crate::store::{State, WorkflowRecord};
-use crate::workflow::Workflow;
+use crate::workflow::{Workflow, read};
 
 impl Deployer<'_> {
     /// Turns a workflow on. It is checked again, since it may have been edited in n8n.
     pub async fn publish(&self, owner: UserId, id: &str) -> Result<Deployed, DeployError> {
         self.changing(owner, id, |record| async move {
-            let (stored, workflow) = self.fetch(&record).await?;
-            if record.state == State::Archived || stored.is_archived {
-                return Err(DeployError::Archived);
-            }
+            let Present { stored, live: workflow, version, is_ours, .. } =
+                self.present(&record).await?;
             if stored.active {
                 self.store.set_state(&record, State::On).await?;
                 return Ok(self.report(&record, &workflow, true).await);
             }
-            let version = self.store.latest_version(&record).await?;
-            let (secrets, ours) = version.map(|v| (v.secrets, v.n8n_version)).unwrap_or_default();
-            self.verify(&workflow, &secrets, true)?;
+            self.verify(&workflow, &version.secrets, true)?;
             self.check_grants(owner, &workflow).await?;
             let publishing = async {
                 self.publish_in_n8n(id).await?;
@@ -31,7 +28,7 @@ impl Deployer<'_> {
                 Ok(self.report(&record, &workflow, true).await)
             };
             let mut deployed = self.holding_paths(&self.addresses(&workflow), publishing).await?;
-            if ours != stored.version_id {
+            if !is_ours {
                 let message = "it was changed in n8n's editor, and those changes are published too";
                 deployed.notes.push(Diagnostic::note("changed-in-n8n", message));
             }
@@ -102,18 +99,27 @@ impl Deployer<'_> {
     ) -> Result<Vec<Run>, DeployError> {
         let record = self.owned(owner, id).await?;
         let mut runs = self.n8n.runs(&record.id, most).await?;
-        self.n8n.explain(&mut runs).await;
-        let secrets = self.secrets(&record).await?;
-        for error in runs.iter_mut().filter_map(|run| run.error.as_mut()) {
-            error.message = secrets.scrub(&error.message);
-        }
+        self.explain(&record, &mut runs).await?;
         Ok(runs)
     }
 
-    /// The workflow as n8n has it now, fit to show: with placeholders, and without credentials.
+    pub(super) async fn explain(
+        &self,
+        record: &WorkflowRecord,
+        runs: &mut [Run],
+    ) -> Result<(), DeployError> {
+        self.n8n.explain(runs).await;
+        let secrets = self.secrets(record).await?;
+        for error in runs.iter_mut().filter_map(|run| run.error.as_mut()) {
+            error.message = secrets.scrub(&error.message);
+        }
+        Ok(())
+    }
+
+    /// The workflow as n8n runs it, fit to show: with placeholders, and without credentials.
     pub async fn workflow(&self, owner: UserId, id: &str) -> Result<Workflow, DeployError> {
         let record = self.owned(owner, id).await?;
-        let (_, mut workflow) = self.fetch(&record).await?;
+        let mut workflow = self.stored(&record).await?.published().map_err(unreadable)?;
         prepare::unbind(&mut workflow);
         self.secrets(&record).await?.hide_workflow(&mut workflow);
         Ok(workflow)
@@ -124,10 +130,7 @@ impl Deployer<'_> {
         record: &WorkflowRecord,
     ) -> Result<(Stored, Workflow), DeployError> {
         let stored = self.stored(record).await?;
-        let workflow = stored.workflow().map_err(|error| {
-            let message = crate::redact::excerpt(&error.to_string());
-            DeployError::Blocked(vec![Diagnostic::error("unreadable-workflow", message)])
-        })?;
+        let workflow = stored.workflow().map_err(unreadable)?;
         Ok((stored, workflow))
     }
 
@@ -182,4 +185,9 @@ impl Deployer<'_> {
         lock.release().await;
         result
     }
+}
+
+pub(super) fn unreadable(error: read::ReadError) -> DeployError {
+    let message = excerpt(&error.to_string());
+    DeployError::Blocked(vec![Diagnostic::error("unreadable-workflow", message)])
 }

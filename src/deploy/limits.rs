@@ -124,7 +124,7 @@ impl Deployer<'_> {
 }
 
 /// n8n counts waiting towards the timeout, and would cancel the run when it resumes.
-fn waits(workflow: &Workflow) -> bool {
+pub(super) fn waits(workflow: &Workflow) -> bool {
     workflow.nodes.iter().filter(|node| !node.is_disabled()).any(|node| {
         let operation = node.parameters.get("operation").and_then(Value::as_str);
         matches!(node.short_type(), "wait" | "form" | "chat")

@@ -30,6 +30,8 @@ pub struct Proposal<'a> {
     /// For an edit, the workflow as n8n holds it. Ids, settings and the delivery address then stay,
     /// and so do the credentials in `workflow`, which must not have come from a model or a file.
     pub replaces: Option<&'a Workflow>,
+    /// Whether the edit brings back an earlier version, whose faults then do not stand in its way.
+    pub restores: bool,
 }
 
 /// A workflow that passed its checks, is permitted and has its credentials.
@@ -56,6 +58,7 @@ impl<'a> Proposal<'a> {
             secrets,
             publish: false,
             replaces: None,
+            restores: false,
         }
     }
 
@@ -82,7 +85,7 @@ impl Deployable {
 impl Deployer<'_> {
     /// Writes nothing to n8n, and to the store only what the credential provider resolves.
     pub async fn prepare(&self, proposal: Proposal<'_>) -> Result<Deployable, DeployError> {
-        let Proposal { secrets, publish, replaces, .. } = proposal;
+        let Proposal { secrets, publish, replaces, restores, .. } = proposal;
         let (mut actor, owner) = (proposal.actor.clone(), proposal.actor.user);
         if secrets.has_own_secret() {
             let message =
@@ -103,13 +106,23 @@ impl Deployer<'_> {
         }
         let real = restore(&workflow, secrets)?;
         let warnings = match replaces {
+            Some(_) if restores => Vec::new(),
             Some(current) => self.verify_edit(current, &real, secrets, publish)?,
             None => self.verify(&real, secrets, publish)?,
         };
         self.check_claims(owner, &real, replaces).await?;
 
-        let missing = self.credentials().bind(&mut actor, &mut workflow).await?;
-        if !missing.is_empty() {
+        let mut missing = self.credentials().bind(&mut actor, &mut workflow).await?;
+        if let Some(current) = replaces.filter(|_| !missing.is_empty()) {
+            let lacked = self.credentials().bind(&mut actor.clone(), &mut current.clone()).await?;
+            missing.retain(|new| {
+                !lacked.iter().any(|old| {
+                    (&old.type_name, &old.hosts) == (&new.type_name, &new.hosts)
+                        && old.nodes.len() >= new.nodes.len()
+                })
+            });
+        }
+        if !missing.is_empty() && !restores {
             return Err(DeployError::MissingCredentials(missing));
         }
         let mut for_n8n = restore(&workflow, secrets)?;
@@ -220,7 +233,7 @@ pub(super) fn unbind(workflow: &mut Workflow) {
     credentials::unbind(workflow);
 }
 
-fn without_token(workflow: &Workflow) -> Workflow {
+pub(super) fn without_token(workflow: &Workflow) -> Workflow {
     let mut workflow = workflow.clone();
     replace_urls(&mut workflow, is_delivery_address, DELIVERY_PLACEHOLDER);
     workflow

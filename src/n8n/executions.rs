@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use futures::future::join_all;
 use reqwest::Method;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -17,6 +17,9 @@ pub struct Run {
     pub workflow_id: String,
     #[serde(default)]
     pub status: RunStatus,
+    /// What started it, such as `trigger`, `webhook`, `retry` or `manual`.
+    #[serde(default)]
+    pub mode: String,
     pub started_at: Option<DateTime<Utc>>,
     pub stopped_at: Option<DateTime<Utc>>,
     #[serde(default)]
@@ -45,6 +48,18 @@ pub struct RunError {
     pub message: String,
 }
 
+impl Run {
+    /// A run that crashed may have no end.
+    pub fn ended_at(&self) -> DateTime<Utc> {
+        self.stopped_at.or(self.started_at).unwrap_or_default()
+    }
+
+    /// Whether it is more than someone's test in the editor.
+    pub fn is_real(&self) -> bool {
+        !matches!(self.mode.as_str(), "manual" | "evaluation")
+    }
+}
+
 impl N8n {
     /// The latest runs, newest first, in one call and without their errors.
     pub async fn runs(&self, workflow_id: &str, most: usize) -> Result<Vec<Run>, N8nError> {
@@ -54,6 +69,37 @@ impl N8n {
     /// The latest runs of everyone's workflows, newest first and without their errors.
     pub async fn latest_runs(&self, most: usize) -> Result<Vec<Run>, N8nError> {
         self.list("executions", &[], most).await
+    }
+
+    /// Everyone's latest runs with one of n8n's statuses: a page, and another while all are wanted.
+    pub async fn runs_with_status(
+        &self,
+        status: &str,
+        most: usize,
+        is_wanted: impl Fn(&Run) -> bool,
+    ) -> Result<Vec<Run>, N8nError> {
+        self.list_while("executions", &[("status", status)], most, is_wanted).await
+    }
+
+    /// The other lists leave out the runs that are under way.
+    pub async fn is_running(&self, workflow_id: &str) -> Result<bool, N8nError> {
+        let filter = [("workflowId", workflow_id), ("status", "running")];
+        match self.list::<Run>("executions", &filter, 1).await {
+            // Older versions of n8n cannot tell.
+            Err(N8nError::Rejected(_)) => Ok(false),
+            listed => Ok(!listed?.is_empty()),
+        }
+    }
+
+    pub async fn run(&self, run_id: &str) -> Result<Run, N8nError> {
+        self.send(self.request(Method::GET, &["executions", run_id])).await
+    }
+
+    /// Goes on from the step that failed, in the version that failed or else in the editor's, and
+    /// gives the new run when it has ended.
+    pub async fn retry(&self, run_id: &str, in_latest: bool) -> Result<Run, N8nError> {
+        let request = self.request(Method::POST, &["executions", run_id, "retry"]);
+        self.send(request.json(&json!({ "loadWorkflow": in_latest }))).await
     }
 
     /// Fills in why each failed run failed. Only they are fetched whole, which can take megabytes.
@@ -75,7 +121,7 @@ impl N8n {
     }
 }
 
-pub(super) fn error_in(result: &Value) -> Option<RunError> {
+pub(crate) fn error_in(result: &Value) -> Option<RunError> {
     let error = &result["error"];
     let message = error["message"].as_str()?;
     let description =

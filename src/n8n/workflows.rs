@@ -2,7 +2,7 @@
 
 use super::{N8n, N8nError};
 use crate::workflow::{Workflow, read};
-use reqwest::Method;
+use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -61,6 +61,16 @@ pub struct Stored {
     connections: Value,
     #[serde(default)]
     settings: Value,
+    /// What is published. Versions of n8n that have no drafts do not send it.
+    active_version: Option<Box<Published>>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Published {
+    version_id: String,
+    nodes: Vec<Value>,
+    connections: Value,
 }
 
 #[derive(Deserialize)]
@@ -72,8 +82,27 @@ struct Tag {
 impl Stored {
     /// What the editor shows, which may be ahead of what is published.
     pub fn workflow(&self) -> Result<Workflow, read::ReadError> {
-        let settings = self.settings.as_object().cloned().unwrap_or_default();
-        let Self { name, nodes, connections, .. } = self;
+        self.with_steps(&self.nodes, &self.connections)
+    }
+
+    /// What runs, or would if the workflow were turned on.
+    pub fn published(&self) -> Result<Workflow, read::ReadError> {
+        match &self.active_version {
+            Some(version) => self.with_steps(&version.nodes, &version.connections),
+            None => self.workflow(),
+        }
+    }
+
+    pub fn published_version(&self) -> Option<&str> {
+        self.active_version.as_ref().map(|it| &*it.version_id).or(self.version_id.as_deref())
+    }
+
+    fn with_steps(
+        &self,
+        nodes: &[Value],
+        connections: &Value,
+    ) -> Result<Workflow, read::ReadError> {
+        let (name, settings) = (&self.name, self.settings.as_object().cloned().unwrap_or_default());
         let json = json!({ "name": name, "nodes": nodes, "connections": connections, "settings": settings });
         read::workflow(&json.to_string())
     }
@@ -95,12 +124,30 @@ impl N8n {
     }
 
     pub async fn create(&self, workflow: &Workflow) -> Result<Stored, N8nError> {
-        self.save(Method::POST, &["workflows"], workflow).await
+        self.save(|| self.request(Method::POST, &["workflows"]), workflow).await
     }
 
     /// A published workflow is published again with the change.
     pub async fn update(&self, id: &str, workflow: &Workflow) -> Result<Stored, N8nError> {
-        self.save(Method::PUT, &["workflows", id], workflow).await
+        let request = || self.request(Method::PUT, &["workflows", id]);
+        let stored = self.save(request, workflow).await?;
+        // n8n merges settings, so one that is to go must be given its default.
+        let defaults = [("timezone", json!("DEFAULT")), ("executionTimeout", json!(-1))];
+        let is_left =
+            |key: &str| !stored.settings[key].is_null() && !workflow.settings.contains_key(key);
+        let left: Vec<_> = defaults.into_iter().filter(|(key, _)| is_left(key)).collect();
+        if left.is_empty() {
+            return Ok(stored);
+        }
+        let mut body = body(workflow, &[]);
+        body["settings"] = left.into_iter().collect();
+        self.send(request().json(&body)).await
+    }
+
+    /// Changes what the editor shows, and not what is published.
+    pub async fn save_draft(&self, id: &str, workflow: &Workflow) -> Result<Stored, N8nError> {
+        let query = [("publishIfActive", false)];
+        self.save(|| self.request(Method::PUT, &["workflows", id]).query(&query), workflow).await
     }
 
     /// Success means only that n8n will try to start the triggers.
@@ -170,8 +217,7 @@ impl N8n {
 
     async fn save(
         &self,
-        method: Method,
-        path: &[&str],
+        request: impl Fn() -> RequestBuilder,
         workflow: &Workflow,
     ) -> Result<Stored, N8nError> {
         // n8n takes any text for a zone, and a wrong one can stall every workflow on it.
@@ -180,8 +226,7 @@ impl N8n {
         {
             return Err(N8nError::Rejected(format!("`{zone}` is not a time zone")));
         }
-        let saving =
-            |settings: &[&str]| self.request(method.clone(), path).json(&body(workflow, settings));
+        let saving = |settings: &[&str]| request().json(&body(workflow, settings));
         match self.send(saving(&[SETTINGS, NEWER_SETTINGS].concat())).await {
             Err(N8nError::Rejected(why)) if why.contains("settings must NOT have additional") => {
                 self.send(saving(SETTINGS)).await

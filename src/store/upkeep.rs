@@ -1,1 +1,7 @@
-//! What the watcher and edits keep.
+//! What edits and the watcher keep.
+
+mod versions;
+mod watches;
+
+pub use versions::{NewVersion, Origin, VersionNote};
+pub use watches::Expected;

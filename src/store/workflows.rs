@@ -200,14 +200,24 @@ impl Store {
         );
         let sealed = self.sealer.seal(&record.id, version)?;
         insert.bind(&record.id).bind(sealed).bind(now()).execute(&mut *transaction).await?;
-        if let Some((token, chat)) = delivery {
-            let insert = sqlx::query(
-                "INSERT INTO delivery_tokens (hash, workflow_id, chat) VALUES ($1, $2, $3)",
-            );
-            let chat = self.sealer.seal(&record.id, &chat)?;
-            insert.bind(hash(token)).bind(&record.id).bind(chat).execute(&mut *transaction).await?;
+        if let Some(delivery) = delivery {
+            self.add_delivery_token(&mut transaction, &record.id, delivery).await?;
         }
         Ok(transaction.commit().await?)
+    }
+
+    pub(super) async fn add_delivery_token(
+        &self,
+        connection: &mut sqlx::AnyConnection,
+        id: &str,
+        (token, chat): (&str, Chat),
+    ) -> Result<(), StoreError> {
+        let insert = sqlx::query(
+            "INSERT INTO delivery_tokens (hash, workflow_id, chat) VALUES ($1, $2, $3)",
+        );
+        let chat = self.sealer.seal(id, &chat)?;
+        insert.bind(hash(token)).bind(id).bind(chat).execute(connection).await?;
+        Ok(())
     }
 }
 
@@ -223,7 +233,7 @@ impl State {
     }
 }
 
-fn record(row: &AnyRow) -> Result<WorkflowRecord, StoreError> {
+pub(super) fn record(row: &AnyRow) -> Result<WorkflowRecord, StoreError> {
     let state: String = row.try_get("state")?;
     let known = [State::On, State::Off, State::Archived].into_iter().find(|s| s.name() == state);
     Ok(WorkflowRecord {
@@ -240,7 +250,7 @@ fn user(text: &str) -> Result<UserId, StoreError> {
     text.parse().map_err(StoreError::Unreadable)
 }
 
-fn time(millis: i64) -> DateTime<Utc> {
+pub(super) fn time(millis: i64) -> DateTime<Utc> {
     DateTime::from_timestamp_millis(millis).unwrap_or_default()
 }
 

@@ -1,13 +1,20 @@
 //! Turns a deployed workflow on.
 
-use super::Acted;
+use super::{Acted, confirmation};
+use crate::agent::intent::{Certainty, Verb};
+use crate::agent::phrase::phrase;
 use crate::agent::status;
 use crate::agent::turn::Turn;
 use crate::store::WorkflowRecord;
 
-pub async fn run(turn: &Turn<'_>, record: &WorkflowRecord) -> Acted {
+pub async fn run(turn: &Turn<'_>, record: &WorkflowRecord, certainty: Certainty) -> Acted {
     let deployer = turn.services.deployer()?;
-    let workflow = deployer.workflow(turn.user, &record.id).await?;
+    let base = deployer.base(turn.user, &record.id).await?;
+    if base.was_changed_in_n8n && !base.is_on && certainty < Certainty::Agreed {
+        return Ok(confirmation(Verb::Activate, record).after(phrase!(
+            "It was changed in n8n's editor, and turning it on publishes those changes."
+        )));
+    }
     let deployed = deployer.publish(turn.user, &record.id).await?;
-    Ok(status::report(turn, &deployed, &workflow))
+    Ok(status::report(turn, &deployed, &base.workflow))
 }

@@ -27,6 +27,10 @@ pub async fn run(turn: &mut Turn<'_>, dropping: Dropping) -> Outcome {
         Dropping::Work => stale(),
         Dropping::Revision(revision) if revision != draft.revision => stale(),
         Dropping::Inferred if !turn.trusts_routing().await => kept(&draft),
+        _ if draft.is_unchanged() => {
+            turn.context.draft = None;
+            Outcome::saying(phrase!("Nothing was changed."))
+        }
         _ if draft.workflow.is_some() && matches!(draft.open, Some(Open::Questions { .. })) => {
             turn.context.draft = Some(Draft { open: None, ..draft }.revised());
             preview::present(turn).after(phrase!("I dropped that change."))
@@ -34,14 +38,17 @@ pub async fn run(turn: &mut Turn<'_>, dropping: Dropping) -> Outcome {
         _ => {
             turn.context.draft = None;
             let name = bold(shortened(draft.title(), 80));
-            Outcome::saying(phrase!("I dropped the draft {name}.", name = name))
+            Outcome::saying(match draft.base {
+                Some(_) => phrase!("I dropped the change. {name} stays as it is.", name = name),
+                None => phrase!("I dropped the draft {name}.", name = name),
+            })
         }
     }
 }
 
 pub fn decline(turn: &Turn<'_>) -> Outcome {
     let asked = turn.context.conversation.asked.as_ref().and_then(|asked| asked.first());
-    let is_about_workflow = matches!(asked, Some(Intent::Manage { .. }))
+    let is_about_workflow = matches!(asked, Some(Intent::Manage { .. } | Intent::Follow { .. }))
         || matches!(turn.message.content, Content::Button { .. });
     match &turn.context.draft {
         Some(draft) if !is_about_workflow => kept(draft),

@@ -1,21 +1,22 @@
 //! Makes a draft from a request, and changes it. A failure leaves the earlier draft as it was.
 
-use super::{Acted, stale};
+use super::{Acted, stale, try_out};
 use crate::agent::intent::Intent;
 use crate::agent::outcome::{Asking, Outcome};
 use crate::agent::phrase::{Phrase, phrase};
 use crate::agent::turn::{Turn, unless_stopped};
 use crate::agent::{Failure, preview};
 use crate::compose::{Composer, Composition, Phase, Request};
+use crate::diagnostic::Diagnostic;
 use crate::draft::{Draft, Open};
 use crate::message::ButtonStyle::Plain;
-use crate::workflow::{check, describe};
+use crate::workflow::{Workflow, check, describe};
 use chrono::Utc;
 
 const PLANNING: &str = "Planning the steps…";
 const CHECKING: &str = "Checking the steps…";
 const REPAIRING: &str = "Fixing a mistake…";
-pub const PROGRESS_FRAMES: &[&str] = &[PLANNING, CHECKING, REPAIRING];
+pub const PROGRESS_FRAMES: &[&str] = &[PLANNING, CHECKING, REPAIRING, try_out::TRYING];
 
 /// Of a request that was added to again and again.
 const LONGEST_REQUEST_BYTES: usize = 12_000;
@@ -60,7 +61,7 @@ pub async fn change(turn: &mut Turn<'_>, revision: Option<String>, text: &str) -
     compose(turn, draft, text).await
 }
 
-async fn compose(turn: &mut Turn<'_>, mut draft: Draft, text: String) -> Acted {
+pub async fn compose(turn: &mut Turn<'_>, mut draft: Draft, text: String) -> Acted {
     let composition = match ask_composer(turn, &draft, &text).await {
         Ok(composition) => composition,
         Err(failure @ Failure::Stopped) => return Err(failure),
@@ -91,19 +92,32 @@ async fn compose(turn: &mut Turn<'_>, mut draft: Draft, text: String) -> Acted {
     if !questions.is_empty() {
         draft.open = Some(Open::Questions { request: text, questions });
     } else if let Some(workflow) = workflow {
-        // The composer reports only what is new, and an imported file may have had faults before.
-        draft.diagnostics = check::check(&workflow, turn.services.catalog());
+        // The composer reports only what is new. An imported file may have had faults before, and
+        // those of a deployed workflow do not stand in an edit's way.
+        draft.diagnostics = match draft.base {
+            Some(_) => Vec::new(),
+            None => check::check(&workflow, turn.services.catalog()),
+        };
         for found in composition.diagnostics {
             if !draft.diagnostics.contains(&found) {
                 draft.diagnostics.push(found);
             }
         }
-        let needs_zone =
-            workflow.timezone().is_none() && describe::depends_on_timezone(&workflow, Utc::now());
+        let lacks_zone = |it: &Workflow| {
+            it.timezone().is_none() && describe::depends_on_timezone(it, Utc::now())
+        };
+        // A schedule that has been running in n8n's own zone must not move.
+        let needs_zone = lacks_zone(&workflow)
+            && !draft.base.as_ref().is_some_and(|it| lacks_zone(&it.workflow));
         draft.open = (needs_zone && turn.timezone().is_none()).then_some(Open::Timezone);
         draft.workflow = Some(workflow);
         (draft.assumptions, draft.suggestions) = (assumptions, suggestions);
         draft.record_request(text);
+        try_out::test(turn, &mut draft).await?;
+    } else if draft.workflow.is_some()
+        && let Some(question) = which_step(&composition.diagnostics)
+    {
+        draft.open = Some(Open::Questions { request: text, questions: vec![question] });
     } else {
         let mut outcome = Outcome::saying(phrase!(
             "I could not build that so that it works. Try other words, more detail or fewer steps."
@@ -124,7 +138,13 @@ async fn ask_composer(
     let composer = Composer { catalog: turn.services.catalog(), model: turn.services.model()? };
     let request = Request {
         text: text.to_owned(),
-        earlier: draft.said.clone(),
+        earlier: draft
+            .said
+            .iter()
+            .chain([&draft.evidence])
+            .filter(|it| !it.is_empty())
+            .cloned()
+            .collect(),
         answered: draft.answered.clone(),
         timezone: turn.timezone(),
         in_chat: turn.has_chat_to_post_in(),
@@ -145,6 +165,12 @@ async fn ask_composer(
         }
     });
     Ok(unless_stopped(&turn.stop, composing).await??)
+}
+
+/// A model that keeps naming a step that is not there was not told which is meant.
+fn which_step(diagnostics: &[Diagnostic]) -> Option<String> {
+    let unknown = diagnostics.iter().find(|found| found.code == "unknown-step")?;
+    Some(format!("Which step do you mean? It has these: {}", unknown.alternatives.join(", ")))
 }
 
 fn ask_for_text(question: Phrase, revision: Option<String>) -> Outcome {

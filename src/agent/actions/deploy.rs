@@ -1,12 +1,12 @@
 //! Deploys the draft, if the consent is to the revision that the user saw.
 
-use super::{Acted, stale};
+use super::{Acted, edit, stale};
 use crate::agent::intent::Intent;
 use crate::agent::outcome::{Asking, Outcome};
 use crate::agent::phrase::phrase;
 use crate::agent::turn::Turn;
 use crate::agent::{Failure, preview, status};
-use crate::deploy::{Approves, Deployed, Order, Proposal};
+use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal};
 use crate::draft::Draft;
 use crate::message::ButtonStyle::{Plain, Primary};
 use crate::workflow::{Workflow, check};
@@ -25,12 +25,21 @@ pub async fn run(turn: &mut Turn<'_>, revision: Option<String>, publish: bool) -
     let Some(workflow) = draft.settled().filter(|_| !draft.has_errors()) else {
         return Ok(preview::present(turn).after(phrase!("The draft is not ready to be deployed.")));
     };
+    if let Some(outcome) = edit::hold_back(turn, &draft, publish) {
+        return Ok(outcome);
+    }
     let publish = publish && check::can_publish(workflow, turn.services.catalog());
     match deploy(turn, &draft, workflow, publish).await {
         Ok(deployed) => {
             turn.context.draft = None;
             turn.context.conversation.subject = Some(deployed.id.clone());
-            Ok(status::report(turn, &deployed, workflow))
+            Ok(match &draft.base {
+                Some(base) => edit::applied(turn, base, &deployed, workflow),
+                None => status::report(turn, &deployed, workflow),
+            })
+        }
+        Err(Failure::Deploy(DeployError::ChangedMeanwhile)) if let Some(base) = &draft.base => {
+            Ok(edit::overtaken(turn, &draft, base))
         }
         Err(failure) => Ok(not_deployed(turn, &draft, &failure, publish)),
     }
@@ -45,13 +54,19 @@ async fn deploy(
     let deployer = turn.services.deployer()?;
     // An admin's preview said what needs approval.
     let approves = Approves::Everything;
-    let proposal = Proposal::new(&turn.actor, workflow, &draft.secrets);
-    let ready = deployer.prepare(Proposal { approves, publish, ..proposal }).await?;
     let order = Order {
         key: draft.revision.clone(),
         summary: draft.said.join(" "),
         chat: turn.has_chat_to_post_in().then_some(draft.chat),
     };
+    if let Some(base) = &draft.base {
+        turn.hold_lock().await?;
+        let revising =
+            deployer.revise(&turn.actor, approves, base, workflow, &draft.secrets, &order);
+        return Ok(Box::pin(revising).await?);
+    }
+    let proposal = Proposal::new(&turn.actor, workflow, &draft.secrets);
+    let ready = deployer.prepare(Proposal { approves, publish, ..proposal }).await?;
     turn.hold_lock().await?;
     Ok(deployer.deploy(ready, &order).await?)
 }

@@ -1,7 +1,7 @@
 //! A workflow's last runs.
 
 use super::Acted;
-use crate::agent::outcome::Outcome;
+use crate::agent::outcome::{Outcome, Privacy};
 use crate::agent::phrase::{Fact, bold, code, phrase};
 use crate::agent::turn::Turn;
 use crate::agent::{preview, status};
@@ -22,14 +22,29 @@ pub async fn run(turn: &Turn<'_>, record: &WorkflowRecord) -> Acted {
     let mut outcome = Outcome::saying(heading);
     for run in &runs {
         outcome.say(line(run, zone));
-        if let Some(RunError { node, message }) = &run.error {
-            outcome.indented(match node {
-                Some(node) => phrase!("{step}: {error}", step = bold(node), error = code(message)),
-                None => phrase!("{error}", error = code(message)),
-            });
-        }
+        tell_error(&mut outcome, run);
     }
     Ok(outcome.private())
+}
+
+/// How a run that the user asked for has ended.
+pub fn ended(record: &WorkflowRecord, run: &Run) -> Outcome {
+    let headline = phrase!("I ran {name}: {result}", name = bold(&record.name));
+    let mut outcome = Outcome::saying(headline.with("result", status::of_run(run.status)));
+    if run.error.is_some() {
+        tell_error(&mut outcome, run);
+        outcome.privacy = Privacy::Details;
+    }
+    outcome
+}
+
+fn tell_error(outcome: &mut Outcome, run: &Run) {
+    if let Some(RunError { node, message }) = &run.error {
+        outcome.indented(match node {
+            Some(node) => phrase!("{step}: {error}", step = bold(node), error = code(message)),
+            None => phrase!("{error}", error = code(message)),
+        });
+    }
 }
 
 fn line(run: &Run, zone: Tz) -> Fact {

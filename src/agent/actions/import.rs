@@ -1,6 +1,6 @@
 //! Takes a workflow file as the draft.
 
-use super::Acted;
+use super::{Acted, try_out};
 use crate::agent::outcome::Outcome;
 use crate::agent::phrase::phrase;
 use crate::agent::turn::Turn;
@@ -43,7 +43,10 @@ pub async fn run(turn: &mut Turn<'_>, attachment: &Attachment) -> Acted {
     draft.secrets.hide_workflow(&mut workflow);
     draft.diagnostics = check::check(&workflow, turn.services.catalog());
     draft.workflow = Some(workflow);
-    turn.context.draft = Some(draft);
+    if !draft.has_errors() {
+        try_out::test(turn, &mut draft).await?;
+    }
+    turn.context.draft = Some(draft.revised());
     Ok(preview::present(turn))
 }
 

@@ -11,7 +11,7 @@ use crate::message::ButtonStyle::Plain;
 use crate::store::{State, WorkflowRecord};
 use chrono_tz::Tz;
 
-pub async fn run(turn: &Turn<'_>, record: &WorkflowRecord, to_edit: bool) -> Acted {
+pub async fn run(turn: &Turn<'_>, record: &WorkflowRecord) -> Acted {
     let deployer = turn.services.deployer()?;
     let workflow = deployer.workflow(turn.user, &record.id).await?;
     let last_run = turn.context.last_runs.get(&record.id);
@@ -25,10 +25,8 @@ pub async fn run(turn: &Turn<'_>, record: &WorkflowRecord, to_edit: bool) -> Act
     );
     outcome.gap();
     outcome.say(status::editor_link(deployer.n8n.editor_url(&record.id)));
-    if to_edit {
-        outcome = outcome.after(phrase!(
-            "I change drafts only. Edit this one in n8n, or send me its JSON to start a new draft."
-        ));
+    if turn.services.store.is_muted(&record.id).await? {
+        outcome.say(phrase!("It is muted, so I do not tell you when it fails. /unmute ends that."));
     }
     let switch = match record.state {
         State::On => (phrase!("Turn off"), Verb::Deactivate),
@@ -40,6 +38,11 @@ pub async fn run(turn: &Turn<'_>, record: &WorkflowRecord, to_edit: bool) -> Act
     {
         let target = Target::Picked(record.id.clone());
         outcome = outcome.offering(Plain, label, Intent::Manage { verb, target });
+    }
+    if record.state != State::Archived {
+        let edit =
+            Intent::Edit { target: Target::Picked(record.id.clone()), request: String::new() };
+        outcome = outcome.offering(Plain, phrase!("Change"), edit);
     }
     Ok(outcome.private())
 }

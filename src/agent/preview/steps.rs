@@ -17,28 +17,26 @@ pub struct Audience {
 
 pub fn tell(outcome: &mut Outcome, turn: &Turn<'_>, workflow: &Workflow, audience: Audience) {
     let description = describe(workflow, turn.services.catalog(), Utc::now());
+    let number = |index: usize| Fact::from(index + 1);
     outcome.gap();
     for (index, step) in description.steps.iter().enumerate() {
         let mut line = vec![format!("{}. ", index + 1).into()];
-        line.extend(place(&step.place).map(|place| phrase!("({place}) ", place = place).into()));
+        line.extend(
+            place(&step.place, number).map(|place| phrase!("({place}) ", place = place).into()),
+        );
         line.extend([bold(&step.name), ": ".into(), job(step, audience)]);
         line.extend(
             step.is_disabled.then(|| phrase!(" ({note})", note = phrase!("switched off")).into()),
         );
         outcome.say(Fact::Sequence(line));
-        match &step.job {
-            Job::Schedule { runs, .. } if !runs.is_empty() => {
-                let runs = joined(runs.iter().map(|run| moment(*run)), ", ");
-                outcome.indented(phrase!("Next runs: {times}", times = runs));
-            }
-            Job::Webhook { method, path, sample } if audience.sees_addresses => {
-                if let Ok(n8n) = turn.services.n8n() {
-                    let url = n8n.public_url(&format!("webhook/{}", path.trim_matches('/')));
-                    outcome.indented(phrase!("A call looks like this:"));
-                    outcome.code("sh", sample.curl(method, &url));
-                }
-            }
-            _ => {}
+        next_runs(outcome, step);
+        if let Job::Webhook { method, path, sample } = &step.job
+            && audience.sees_addresses
+            && let Ok(n8n) = turn.services.n8n()
+        {
+            let url = n8n.public_url(&format!("webhook/{}", path.trim_matches('/')));
+            outcome.indented(phrase!("A call looks like this:"));
+            outcome.code("sh", sample.curl(method, &url));
         }
         step.details.iter().for_each(|found| detail(outcome, found));
     }
@@ -54,7 +52,17 @@ pub fn moment(time: DateTime<Tz>) -> Fact {
     phrase!("{weekday} {rest}", weekday = weekday, rest = rest).into()
 }
 
-fn place(place: &Place) -> Option<Fact> {
+pub fn next_runs(outcome: &mut Outcome, step: &Step) {
+    if let Job::Schedule { runs, .. } = &step.job
+        && !runs.is_empty()
+    {
+        let runs = joined(runs.iter().map(|run| moment(*run)), ", ");
+        outcome.indented(phrase!("Next runs: {times}", times = runs));
+    }
+}
+
+/// `name` gives what to call the step at an index.
+pub fn place(place: &Place, name: impl Fn(usize) -> Fact) -> Option<Fact> {
     let origin = |(index, branch): &(usize, Option<Branch>)| {
         let phrase = match branch {
             None => phrase!("after step {step}"),
@@ -63,25 +71,25 @@ fn place(place: &Place) -> Option<Fact> {
             Some(Branch::Failure) => phrase!("if step {step} fails"),
             Some(Branch::EachItem) => phrase!("for each batch from step {step}"),
             Some(Branch::Done) => phrase!("when step {step} is through"),
-            Some(Branch::Named(name)) => {
-                phrase!("path {name} of step {step}", name = name.as_str())
+            Some(Branch::Named(path)) => {
+                phrase!("path {name} of step {step}", name = path.as_str())
             }
         };
-        phrase.with("step", index + 1)
+        phrase.with("step", name(*index))
     };
     Some(match place {
         Place::Next => return None,
         Place::After(origins) if origins.len() > 1 && origins.iter().all(|it| it.1.is_none()) => {
-            let numbers = joined(origins.iter().map(|(index, _)| index + 1), ", ");
+            let numbers = joined(origins.iter().map(|(index, _)| name(*index)), ", ");
             phrase!("after steps {steps}", steps = numbers).into()
         }
         Place::After(origins) => joined(origins.iter().map(origin), "; "),
-        Place::Serves(index) => phrase!("used by step {step}", step = index + 1).into(),
+        Place::Serves(index) => phrase!("used by step {step}", step = name(*index)).into(),
         Place::Unconnected => phrase!("not connected").into(),
     })
 }
 
-fn job(step: &Step, audience: Audience) -> Fact {
+pub fn job(step: &Step, audience: Audience) -> Fact {
     let phrase = match &step.job {
         Job::Schedule { words, zone, runs } => {
             let zone: Fact = match zone {
@@ -160,7 +168,7 @@ fn schedule(words: &str) -> Phrase {
     numbers.fold(Phrase::new(frame.join(" ")), |phrase, (name, word)| phrase.with(name, word))
 }
 
-fn detail(outcome: &mut Outcome, detail: &Detail) {
+pub fn detail(outcome: &mut Outcome, detail: &Detail) {
     match detail {
         Detail::Value { label, value } => {
             let label: Fact = match label {

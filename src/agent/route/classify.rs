@@ -52,6 +52,11 @@ pub enum Action {
     Restore,
     Erase,
     Executions,
+    Undo,
+    Try,
+    Run,
+    Why,
+    Fix,
     Timezone,
     Help,
     Other,
@@ -103,17 +108,18 @@ pub async fn agrees(
 fn possible_actions(context: &Context) -> Vec<&'static str> {
     let asks = context.asks();
     let has_workflows = !context.workflows.is_empty();
-    let groups: [(bool, &[&str]); 8] = [
+    let groups: [(bool, &[&str]); 9] = [
         (true, &["create"]),
         (context.conversation.request.is_some(), &["again"]),
         (context.draft.is_some(), &["change", "cancel"]),
         (asks.is_some_and(|asks| asks != Asking::Consent), &["answer"]),
         (asks.is_some() || context.draft.is_some(), &["confirm", "decline"]),
-        (has_workflows || context.draft.is_some(), &["show", "export"]),
+        (has_workflows || context.draft.is_some(), &["show", "export", "try"]),
         (
             has_workflows,
             &["activate", "deactivate", "edit", "delete", "restore", "erase", "executions"],
         ),
+        (has_workflows, &["undo", "run", "why", "fix"]),
         (true, &["list", "timezone", "help", "other"]),
     ];
     groups.into_iter().filter(|group| group.0).flat_map(|group| group.1).copied().collect()
@@ -148,6 +154,9 @@ fn situation(context: &Context, text: &str) -> String {
         lines.push("They may have more workflows than these.".to_owned());
     }
     lines.push(match &context.draft {
+        Some(draft) if draft.base.is_some() => {
+            format!("Draft: a change to {}", quoted(draft.title(), LINE_CHARS))
+        }
         Some(draft) => format!("Draft: {}", quoted(draft.title(), LINE_CHARS)),
         None => "There is no draft.".to_owned(),
     });

@@ -10,6 +10,9 @@ pub fn intent(name: &str, argument: &str, context: &Context) -> Intent {
     let manage = |verb| Intent::Manage { verb, target: Target::Named(text.clone()) };
     match name {
         "new" => Intent::Create { request: text, again: false },
+        "change" if context.draft.is_none() && !context.workflows.is_empty() => {
+            Intent::Edit { target: Target::Named(String::new()), request: text }
+        }
         "change" => Intent::Change { revision: None, request: text },
         // "/deploy at 10 instead" is no consent to the draft as it stands.
         "deploy" | "save" if !text.is_empty() => Intent::Unclear,
@@ -23,6 +26,19 @@ pub fn intent(name: &str, argument: &str, context: &Context) -> Intent {
         "show" => manage(Verb::Show),
         "json" | "export" if means_draft => Intent::ExportDraft,
         "json" | "export" => manage(Verb::Export),
+        "try" => {
+            let target = context.draft.is_none().then(|| Target::Named(String::new()));
+            Intent::Try { target, sample: text }
+        }
+        "edit" => Intent::Edit { target: Target::Named(text), request: String::new() },
+        "undo" => manage(Verb::Undo),
+        "versions" => manage(Verb::Versions),
+        "run" => manage(Verb::Run),
+        "why" => manage(Verb::Why),
+        "fix" => manage(Verb::Fix),
+        "retry" => manage(Verb::Retry),
+        "mute" => manage(Verb::Mute),
+        "unmute" => manage(Verb::Unmute),
         "executions" => manage(Verb::Executions),
         "activate" => manage(Verb::Activate),
         "deactivate" => manage(Verb::Deactivate),

@@ -124,6 +124,10 @@ fn judge(intent: Intent, context: &Context, trusted: bool) -> Routed {
                 _ => routed,
             }
         }
+        Intent::Edit { target, .. } => {
+            judge(Intent::Manage { verb: Verb::Edit, target }, context, trusted)
+        }
+        Intent::Try { .. } => plain("try"),
         Intent::Cancel(_) => Routed { acts: trusted, ..plain("cancel") },
         Intent::Create { .. } => plain("create"),
         Intent::Change { .. } => plain("change"),

@@ -1,0 +1,227 @@
+//! Changes a deployed workflow, or takes it back to an earlier version.
+//!
+//! An edit starts from what runs. Changes that wait unpublished in n8n's editor are no part of it,
+//! and are put back there afterwards.
+
+mod carry;
+mod present;
+
+pub(super) use present::Present;
+
+use super::{Address, Approves, DeployError, Deployed, Deployer, Order, Proposal};
+use crate::credentials;
+use crate::diagnostic::Diagnostic;
+use crate::message::{Chat, UserId};
+use crate::n8n::{N8nError, Stored};
+use crate::redact::Secrets;
+use crate::store::upkeep::{NewVersion, Origin, VersionNote};
+use crate::store::{State, WorkflowRecord};
+use crate::team::Actor;
+use crate::workflow::Workflow;
+use serde::{Deserialize, Serialize};
+
+/// A deployed workflow as it stood when an edit began.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Base {
+    pub id: String,
+    /// With placeholders, and without credentials.
+    pub workflow: Workflow,
+    pub secrets: Secrets,
+    pub is_on: bool,
+    /// Whether n8n's editor holds changes that are not published.
+    pub has_unfinished: bool,
+    /// Whether it differs from our latest version.
+    pub was_changed_in_n8n: bool,
+    /// Differs once anyone has changed the workflow in n8n.
+    pub stamp: String,
+    /// The version that the edit brings back, if it is an undo.
+    pub back_to: Option<u32>,
+    credentials: carry::Credentials,
+}
+
+impl Base {
+    /// Gives the steps of `edited` the credentials that they have in n8n, or had in the version that
+    /// it goes back to. Any that it names itself are dropped.
+    pub fn bound(&self, edited: &Workflow) -> Workflow {
+        self.credentials.given_to(edited)
+    }
+}
+
+impl Deployer<'_> {
+    pub async fn base(&self, owner: UserId, id: &str) -> Result<Base, DeployError> {
+        Ok(self.present(&self.owned(owner, id).await?).await?.base())
+    }
+
+    /// The latest first.
+    pub async fn versions(&self, owner: UserId, id: &str) -> Result<Vec<VersionNote>, DeployError> {
+        Ok(self.store.version_notes(&self.owned(owner, id).await?).await?)
+    }
+
+    /// What to give [`Self::revise`] to bring back a version, by default the one before the last
+    /// edit. `None` if there is no such version.
+    pub async fn earlier(
+        &self,
+        owner: UserId,
+        id: &str,
+        number: Option<u32>,
+    ) -> Result<Option<(Base, Workflow)>, DeployError> {
+        let record = self.owned(owner, id).await?;
+        let notes = self.store.version_notes(&record).await?;
+        let Some(number) = number.or_else(|| notes.first()?.undo_to) else { return Ok(None) };
+        let Some(version) = self.store.version(&record, number).await? else { return Ok(None) };
+        let mut base = Base { back_to: Some(number), ..self.present(&record).await?.base() };
+        let mut workflow = version.workflow;
+        base.credentials.add_those_of(&workflow);
+        credentials::unbind(&mut workflow);
+        workflow.settings = carry::settings(&base.workflow, &workflow);
+        Ok(Some((base, workflow)))
+    }
+
+    /// Puts `edited` in the place of `base`. If that fails, n8n is left as it was.
+    pub async fn revise(
+        &self,
+        actor: &Actor,
+        approves: Approves<'_>,
+        base: &Base,
+        edited: &Workflow,
+        secrets: &Secrets,
+        order: &Order,
+    ) -> Result<Deployed, DeployError> {
+        self.changing(actor.user, &base.id, |record| async move {
+            let present = self.present(&record).await?;
+            if present.stamp() != base.stamp {
+                return Err(DeployError::ChangedMeanwhile);
+            }
+            let edited = base.bound(edited);
+            let proposal = Proposal {
+                approves,
+                publish: present.stored.active,
+                replaces: Some(&present.live),
+                restores: base.back_to.is_some(),
+                ..Proposal::new(actor, &edited, secrets)
+            };
+            let ready = self.prepare(proposal).await?;
+            let for_n8n = carry::untouched(&present, &edited, &ready);
+            let delivery = self.delivery(&record, base, order, &ready.delivery_token).await?;
+            let undo_to = self.keep(&record, &present, base).await?;
+            let saving = async {
+                let stored = self.put(&present, &for_n8n).await?;
+                let version = present::version(&stored, secrets.clone())?;
+                let new = NewVersion {
+                    version: &version,
+                    origin: if base.back_to.is_some() { Origin::Undo } else { Origin::Edit },
+                    request: &order.summary_without(secrets),
+                    undo_to,
+                    delivery,
+                };
+                Ok(self.store.add_version(&record, new).await?)
+            };
+            self.or_put_back(&present, &for_n8n, secrets, saving).await?;
+            let record = self.owned(actor.user, &base.id).await?;
+            let action = if base.back_to.is_some() { "undo" } else { "edit" };
+            self.note_deployed(&ready, &record, action).await?;
+            let state = if present.stored.active { State::On } else { State::Off };
+            self.store.set_state(&record, state).await?;
+            Ok(self.report(&record, &for_n8n, present.stored.active).await)
+        })
+        .await
+    }
+
+    /// A step that is brought back posts where it used to.
+    async fn delivery<'t>(
+        &self,
+        record: &WorkflowRecord,
+        base: &Base,
+        order: &Order,
+        token: &'t Option<String>,
+    ) -> Result<Option<(&'t str, Chat)>, DeployError> {
+        let Some(token) = token else { return Ok(None) };
+        let earlier = self.store.delivery_chat(record).await?.filter(|_| base.back_to.is_some());
+        let chat = earlier.or(order.chat).ok_or_else(|| {
+            let message = "this change posts to its own chat, so ask for it in that chat";
+            DeployError::Blocked(vec![Diagnostic::error("no-chat", message)])
+        })?;
+        Ok(Some((token, chat)))
+    }
+
+    /// Stores exactly what n8n has now, and gives the version that undoing this edit will lead to.
+    async fn keep(
+        &self,
+        record: &WorkflowRecord,
+        present: &Present,
+        base: &Base,
+    ) -> Result<Option<u32>, DeployError> {
+        let notes = self.store.version_notes(record).await?;
+        let latest = notes.first().map(|note| note.number);
+        let version = &present.version;
+        let number = match latest.filter(|_| present.is_ours) {
+            Some(number) => {
+                self.store.replace_version(record, number, version).await?;
+                number
+            }
+            None => {
+                let (origin, undo_to) = (Origin::Editor, latest);
+                let new = NewVersion { version, origin, request: "", undo_to, delivery: None };
+                self.store.add_version(record, new).await?
+            }
+        };
+        let is_plain_undo =
+            |target: &u32| notes.first().is_some_and(|note| note.undo_to == Some(*target));
+        Ok(match base.back_to.filter(is_plain_undo) {
+            // So that undoing again goes further back.
+            Some(target) => notes.iter().find(|it| it.number == target).and_then(|it| it.undo_to),
+            None => Some(number),
+        })
+    }
+
+    /// Runs `saving` while any new addresses are held. n8n keeps a draft and settings that it
+    /// refused to publish, so a failure writes the earlier ones again.
+    async fn or_put_back<T>(
+        &self,
+        present: &Present,
+        for_n8n: &Workflow,
+        secrets: &Secrets,
+        saving: impl Future<Output = Result<T, DeployError>>,
+    ) -> Result<T, DeployError> {
+        let own = self.addresses(&present.live);
+        let mut new = self.addresses(for_n8n);
+        let is_own = |new: &Address| {
+            own.iter().any(|own| (&own.method, &own.url) == (&new.method, &new.url))
+        };
+        new.retain(|address| present.stored.active && !is_own(address));
+        self.holding_paths(&new, async {
+            let error = match saving.await {
+                Ok(saved) => return Ok(saved),
+                Err(DeployError::N8n(N8nError::Rejected(why))) => {
+                    N8nError::Rejected(secrets.scrub(&why)).into()
+                }
+                Err(error) => error,
+            };
+            match self.put(present, &present.live).await {
+                Ok(_) => Err(error),
+                Err(_) if self.is_as_before(present).await => Err(error),
+                Err(_) => Err(DeployError::NotPutBack(Box::new(error))),
+            }
+        })
+        .await
+    }
+
+    /// Makes `workflow` the one that runs, and leaves any unfinished changes in the editor.
+    async fn put(&self, present: &Present, workflow: &Workflow) -> Result<Stored, DeployError> {
+        let id = &present.stored.id;
+        let published = self.n8n.update(id, workflow).await;
+        if present.has_unfinished() {
+            // A workflow has one name and one set of settings, published or not.
+            let (name, settings) = (workflow.name.clone(), workflow.settings.clone());
+            self.n8n.save_draft(id, &Workflow { name, settings, ..present.draft.clone() }).await?;
+        }
+        Ok(published?)
+    }
+
+    async fn is_as_before(&self, present: &Present) -> bool {
+        let Ok(stored) = self.n8n.workflow(&present.stored.id).await else { return false };
+        stored.active == present.stored.active
+            && stored.workflow().is_ok_and(|draft| draft == present.draft)
+            && stored.published().is_ok_and(|live| live == present.live)
+    }
+}
