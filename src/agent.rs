@@ -22,17 +22,20 @@ mod respond;
 mod route;
 mod runtime;
 mod status;
+mod team_news;
 mod turn;
 mod zone;
 
 pub use alerts::keep_watch;
 pub use preview::changes_in_words;
 pub use runtime::Runtime;
+pub use team_news::{ask_for, release_all_waiting, release_waiting, tell_verdict};
 
 use crate::message::{Channel, Message, Recipient};
 use crate::services::Services;
 use crate::store::{Lock, StoreError};
 use crate::team::Actor;
+use actions::team;
 use chrono::{DateTime, Utc};
 use conversation::Asked;
 use failure::Failure;
@@ -109,10 +112,19 @@ impl Agent {
         }
         let mut turn = Turn::new(self, message, actor, context, around);
         turn.limit_spending().await?;
+        let mut advice = None;
         let acted = async {
+            match team::take_pasted(&mut turn).await? {
+                team::Pasted::Settled(outcome) => return Ok(*outcome),
+                team::Pasted::InRequest(words) => advice = Some(words),
+                team::Pasted::Nothing => {}
+            }
             let intent = route::route(&mut turn).await?;
             turn.spend_buttons(&intent);
-            actions::perform(&mut turn, intent).await
+            let at_stake = team::waiting::at_stake(&turn, &intent);
+            let outcome = actions::perform(&mut turn, intent).await?;
+            team::waiting::end_if_gone(&turn, at_stake).await?;
+            Ok(outcome)
         };
         let mut outcome = match acted.await {
             Ok(outcome) => outcome,
@@ -120,6 +132,9 @@ impl Agent {
         };
         if outcome.lines.is_empty() {
             return Ok(None);
+        }
+        if let Some(advice) = advice {
+            outcome = outcome.after(advice);
         }
         self.post_notices(&mut outcome).await?;
         let offer = buttons::offer(&self.services.store, user, &outcome, buttons::FOR_A_REPLY);

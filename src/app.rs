@@ -49,7 +49,8 @@ pub async fn start(settings: Settings) -> anyhow::Result<Services> {
     Ok(Services::new(settings, store, catalog))
 }
 
-/// Sweeps the store and undoes deploys and trials that were cut off, while the process stays up.
+/// Sweeps the store, undoes deploys and trials that were cut off, and tells owners of drafts that
+/// can go, while the process stays up.
 pub async fn upkeep(services: Services) {
     loop {
         if let Err(error) = services.store.sweep().await {
@@ -64,6 +65,9 @@ pub async fn upkeep(services: Services) {
             && let Err(error) = crate::trial::sweep(n8n).await
         {
             tracing::warn!(%error, "could not sweep the copies that trials left");
+        }
+        if let Err(error) = crate::agent::release_all_waiting(&services).await {
+            tracing::warn!(%error, "could not look at the waiting drafts");
         }
         tokio::time::sleep(UPKEEP_EVERY).await;
     }

@@ -4,11 +4,19 @@
 //! because n8n binds by name and would hand over whichever one has it.
 
 mod binding;
+mod connect;
+mod form;
 mod missing;
+mod pasted;
 mod provider;
 
 pub use binding::{Keyring, bound, service_name, unbind};
+pub use connect::{
+    CONNECT_PATH, HOSTS_ENTRY, Invitation, LINK_MINUTES, is_called, type_for_service,
+};
+pub use form::{Entries, Field, Form, Input};
 pub use missing::{Missing, Reason};
+pub use pasted::type_of_key;
 pub use provider::{CredentialProvider, HttpProvider, Provided};
 
 use crate::catalog::Catalog;
@@ -73,6 +81,25 @@ impl Credentials<'_> {
             }
         }
         Ok(missing)
+    }
+
+    /// How a user can connect a service that no workflow asks for yet. `None` if the provider had it.
+    pub async fn ways_to_connect(
+        &self,
+        actor: &mut Actor,
+        type_name: &str,
+    ) -> Result<Option<Missing>, CredentialError> {
+        let had = actor.credentials.len();
+        let (_, mut reasons) = self.provide(actor, [type_name].into(), None).await?;
+        let has_form = self.catalog.credential(type_name).is_some_and(|kind| !kind.is_oauth());
+        Ok((actor.credentials.len() == had).then(|| Missing {
+            type_name: type_name.to_owned(),
+            service: service_name(self.catalog, type_name).to_owned(),
+            nodes: Vec::new(),
+            hosts: Vec::new(),
+            by_form: has_form.then(|| type_name.to_owned()),
+            reason: reasons.remove(type_name).unwrap_or(Reason::NotConfigured),
+        }))
     }
 
     fn keyring<'k>(&'k self, actor: &'k Actor, existing: Option<&'k [Credential]>) -> Keyring<'k> {

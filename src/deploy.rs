@@ -6,8 +6,10 @@
 mod address;
 mod approval;
 mod evidence;
+mod granting;
 mod lifecycle;
 mod limits;
+mod ownership;
 mod prepare;
 mod rerun;
 mod revise;
@@ -26,6 +28,7 @@ use crate::message::{Chat, Platform, UserId};
 use crate::n8n::{N8n, N8nError};
 use crate::redact::Secrets;
 use crate::store::{Intent, Lock, State, Store, StoreError, Version, WorkflowRecord};
+use crate::team::Actor;
 use chrono::{DateTime, TimeDelta, Utc};
 use std::time::Duration;
 
@@ -299,13 +302,20 @@ impl DeployError {
 impl From<CredentialError> for DeployError {
     fn from(error: CredentialError) -> Self {
         match error {
-            CredentialError::Refused(why) => {
-                Self::Blocked(vec![Diagnostic::question("refused", why)])
-            }
+            CredentialError::Refused(why) => refusal(why),
             CredentialError::N8n(error) => error.into(),
             CredentialError::Store(error) => error.into(),
         }
     }
+}
+
+/// Something that only the person who asked can settle.
+fn refusal(why: impl Into<String>) -> DeployError {
+    DeployError::Blocked(vec![Diagnostic::question("refused", why)])
+}
+
+fn admins_only(actor: &Actor) -> Result<(), DeployError> {
+    if actor.is_admin() { Ok(()) } else { Err(refusal("only an admin can do that")) }
 }
 
 fn lock_name(owner: UserId, key: &str) -> String {

@@ -1,9 +1,11 @@
 //! A client for n8n's public API. One key reaches every workflow, so callers check ownership.
 
+mod credentials;
 mod executions;
 mod throwaway;
 mod workflows;
 
+pub use credentials::CredentialSchema;
 pub(crate) use executions::error_in;
 pub use executions::{Run, RunError, RunStatus};
 pub use throwaway::Ended;

@@ -5,7 +5,7 @@
 
 mod recognise;
 
-pub use recognise::register;
+pub use recognise::{could_be_a_key, holds_own_secret, register};
 
 use crate::workflow::Workflow;
 use recognise::Source;
@@ -115,6 +115,11 @@ impl Secrets {
         placeholder
     }
 
+    /// Each placeholder with its value.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values.iter().map(|(placeholder, value)| (placeholder.as_str(), value.as_str()))
+    }
+
     pub fn len(&self) -> usize {
         self.values.len()
     }
@@ -125,7 +130,7 @@ impl Secrets {
 
     /// Whether one of them is a key or token from Flowright's own settings.
     pub fn has_own_secret(&self) -> bool {
-        self.values.values().any(|value| recognise::is_registered(value))
+        self.values.values().any(|value| holds_own_secret(value))
     }
 
     fn hide_text(&mut self, text: &str, source: Source) -> String {

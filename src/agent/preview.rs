@@ -98,8 +98,8 @@ fn of_new(turn: &Turn<'_>, draft: &Draft, workflow: &Workflow) -> Outcome {
         sees_addresses: !turn.message.chat.shared || turn.message.ephemeral,
         in_its_chat: draft.chat == turn.message.chat,
     };
-    tell(&mut outcome, turn, workflow, audience);
-    super::actions::team::outlook(&mut outcome, turn, workflow, &draft.secrets);
+    steps::tell_steps(&mut outcome, turn, workflow, audience);
+    super::actions::team::outlook(&mut outcome, turn, draft, workflow);
     outcome
 }
 
@@ -130,7 +130,7 @@ fn of_edit(turn: &Turn<'_>, draft: &Draft, base: &Base, workflow: &Workflow) -> 
             "This also takes back what was changed in n8n. /versions will keep that."
         ));
     }
-    super::actions::team::outlook(&mut outcome, turn, &base.bound(workflow), &draft.secrets);
+    super::actions::team::outlook(&mut outcome, turn, draft, workflow);
     outcome
 }
 

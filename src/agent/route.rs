@@ -9,6 +9,7 @@ mod commands;
 #[cfg(test)]
 mod measure;
 
+use super::actions::team::TeamIntent;
 use super::intent::{Dropping, Intent, Target, Unusable, Verb};
 use super::language::{self, Language};
 use super::outcome::Asking;
@@ -230,6 +231,10 @@ fn reading(context: &Context, text: &str, verdict: &Verdict) -> Option<Intent> {
             Intent::Timezone { place: verdict.about.clone() }
         }
         (Action::Timezone, _) => Intent::Timezone { place: text.to_owned() },
+        (Action::Connect, _) if verdict.about.is_empty() => Intent::Team(TeamIntent::Connections),
+        (Action::Connect, _) => {
+            Intent::Team(TeamIntent::Connect { service: verdict.about.clone() })
+        }
         (Action::Help, _) => Intent::Help,
         (Action::Other, _) if context.draft.is_some() => Intent::Preview,
         (Action::Other, _) => Intent::Unusable(Unusable::OffTopic),
@@ -281,9 +286,9 @@ fn activate_it(context: &Context) -> Intent {
 /// Backs out of a question about a workflow without costing the user their draft.
 fn cancel(context: &Context) -> Intent {
     match context.conversation.asked.as_ref().and_then(|asked| asked.first()) {
-        Some(Intent::Manage { .. } | Intent::Follow { .. } | Intent::Create { .. }) => {
-            Intent::Decline
-        }
+        Some(
+            Intent::Manage { .. } | Intent::Follow { .. } | Intent::Create { .. } | Intent::Team(_),
+        ) => Intent::Decline,
         _ => Intent::Cancel(Dropping::Current),
     }
 }

@@ -2,8 +2,8 @@
 
 mod daemon;
 
-use crate::adapters::delivery;
 use crate::adapters::leadership::{Election, Leadership};
+use crate::adapters::{connect, delivery};
 use crate::agent::{Agent, Runtime, keep_watch};
 use crate::app;
 use crate::config::Settings;
@@ -43,6 +43,7 @@ async fn serve(mut settings: Settings) -> anyhow::Result<ExitCode> {
 
     daemon.monitor(&services.store);
     daemon.route(delivery::routes(services.store.clone(), runtime.clone()));
+    daemon.route(connect::routes(services.clone()));
     add_discord(&mut daemon, &services, &runtime, election.leadership())?;
     add_telegram(&mut daemon, &services, &runtime, election.leadership())?;
     let watched = services.clone();

@@ -107,7 +107,7 @@ impl Keyring<'_> {
         Err(reason)
     }
 
-    pub(super) fn look_up(&self, type_name: &str, id: &str) -> Result<Credential, Reason> {
+    pub fn look_up(&self, type_name: &str, id: &str) -> Result<Credential, Reason> {
         let Some(existing) = self.existing else {
             // With a real name, a wrong id would be rebound to whichever credential has it.
             return Ok(Credential { id: id.into(), name: id.into(), type_name: type_name.into() });

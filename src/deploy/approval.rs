@@ -1,6 +1,6 @@
 //! Decides whether a revision needs an admin's approval, and whether it has it.
 
-use super::{DeployError, Deployer, Proposal};
+use super::{DeployError, Deployer, Proposal, admins_only, refusal};
 use crate::config::Settings;
 use crate::credentials::{self, Keyring};
 use crate::diagnostic::Diagnostic;
@@ -8,15 +8,19 @@ use crate::message::UserId;
 use crate::policy::{self, Concern};
 use crate::redact::digest;
 use crate::services::Services;
-use crate::store::StoreError;
 use crate::store::teams::Verdict;
+use crate::store::{Store, StoreError};
+use crate::team::Actor;
 use crate::workflow::{Node, Workflow};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::HashMap;
+use std::time::Duration;
 
 const NEEDS_APPROVAL: &str = "needs-approval";
 const ID_DIGITS: usize = 32;
+const MOST_REQUESTS_A_DAY: i64 = 30;
+const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// How far a call is itself an approval. For anyone but an admin it is none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -132,27 +136,26 @@ impl Proposal<'_> {
 }
 
 impl Deployer<'_> {
-    /// Gives who approved, if anything needed it.
+    /// Gives the audit log's words for the approval, if one was needed.
     pub(super) async fn permit(
         &self,
         proposal: &Proposal<'_>,
         real: &Workflow,
         own_workflows: &[String],
-    ) -> Result<Option<UserId>, DeployError> {
+    ) -> Result<Option<String>, DeployError> {
         let (owner, keyring) =
             (proposal.actor.user, Keyring::new(self.settings, self.catalog, proposal.actor));
         let (approved, reasons) = proposal.reasons(real, self.settings, keyring, own_workflows);
         if reasons.is_empty() {
-            return Ok((!approved.is_empty()).then_some(owner));
+            return Ok((!approved.is_empty()).then(|| format!("approved by {owner}")));
         }
         let mut id =
             digest(&json!([owner, proposal.workflow, proposal.secrets, reasons]).to_string());
         id.truncate(ID_DIGITS);
         match self.store.verdict(&id).await? {
-            Some(Verdict::Approved(by)) => Ok(Some(by)),
+            Some(Verdict::Approved(by)) => Ok(Some(format!("approved by {by} as {id}"))),
             Some(Verdict::Refused(_)) => {
-                let message = "an admin refused this revision; change it before you ask again";
-                Err(DeployError::Blocked(vec![Diagnostic::question("refused", message)]))
+                Err(refusal("an admin refused this revision; change it before you ask again"))
             }
             Some(Verdict::Open) | None => {
                 let mut workflow = proposal.without_foreign_parts();
@@ -164,6 +167,37 @@ impl Deployer<'_> {
 }
 
 impl Approval {
+    /// Puts it before the admins. Whether it is new to them.
+    pub async fn file(&self, store: &Store) -> Result<bool, DeployError> {
+        if store.verdict(&self.id).await?.is_some() {
+            return Ok(false);
+        }
+        if store.count(&format!("approvals:{}", self.owner), 1, DAY).await? > MOST_REQUESTS_A_DAY {
+            return Err(refusal(format!(
+                "you may ask for {MOST_REQUESTS_A_DAY} approvals a day; try tomorrow"
+            )));
+        }
+        let is_new = store.file_approval(&self.id, self.owner, self).await?;
+        store.audit(self.owner, "ask-approval", &self.id, &self.workflow.name).await?;
+        Ok(is_new)
+    }
+
+    /// `None` if the request is not open.
+    pub async fn decide(
+        store: &Store,
+        admin: &Actor,
+        id: &str,
+        approves: bool,
+    ) -> Result<Option<Self>, DeployError> {
+        admins_only(admin)?;
+        let approval: Option<Self> = store.decide(id, admin.user, approves).await?;
+        if let Some(Self { owner, workflow, .. }) = &approval {
+            let action = if approves { "approve" } else { "refuse" };
+            store.audit(admin.user, action, id, &format!("{}, of {owner}", workflow.name)).await?;
+        }
+        Ok(approval)
+    }
+
     /// The reasons as errors, which only a person can settle.
     pub fn obstacles(&self) -> Vec<Diagnostic> {
         let obstacle = |reason: &Diagnostic| Diagnostic {

@@ -85,8 +85,7 @@ impl Deployer<'_> {
     ) -> Result<(), DeployError> {
         let actor = self.last_known(owner).await?;
         self.check_quota(&actor, self.store.workflow_ids_of(owner).await?.len())?;
-        let revoked = self.revoked_in(&actor, workflow).await?;
-        if revoked.is_empty() { Ok(()) } else { Err(DeployError::Blocked(revoked)) }
+        self.check_credentials(&actor, workflow).await
     }
 
     /// Someone whom nothing admits now has the rights of a guest.
@@ -97,12 +96,12 @@ impl Deployer<'_> {
         })
     }
 
-    /// The steps with a credential of the team's that does not serve the actor.
-    pub(super) async fn revoked_in(
+    /// Refuses the steps with a credential of the team's that does not serve the actor.
+    pub(super) async fn check_credentials(
         &self,
         actor: &Actor,
         workflow: &Workflow,
-    ) -> Result<Vec<Diagnostic>, DeployError> {
+    ) -> Result<(), DeployError> {
         let keyring = Keyring::new(self.settings, self.catalog, actor);
         let grants = self.store.grants_around(actor.user).await?;
         let is_revoked = |(type_name, id): &(&str, &str)| {
@@ -119,7 +118,9 @@ impl Deployer<'_> {
             );
             Some(Diagnostic::question("not-granted", message).on(&node.name))
         };
-        Ok(workflow.nodes.iter().filter(|node| !node.is_disabled()).filter_map(of_node).collect())
+        let running = workflow.nodes.iter().filter(|node| !node.is_disabled());
+        let revoked: Vec<_> = running.filter_map(of_node).collect();
+        if revoked.is_empty() { Ok(()) } else { Err(DeployError::Blocked(revoked)) }
     }
 }
 

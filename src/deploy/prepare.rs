@@ -44,7 +44,7 @@ pub struct Deployable {
     pub(super) for_n8n: Workflow,
     pub(super) marker: String,
     pub(super) delivery_token: Option<String>,
-    approved_by: Option<UserId>,
+    approval: Option<String>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -128,7 +128,7 @@ impl Deployer<'_> {
         let mut for_n8n = restore(&workflow, secrets)?;
         let current = replaces.map(without_token);
         let proposal = Proposal { actor: &actor, replaces: current.as_ref(), ..proposal };
-        let approved_by = self.permit(&proposal, &for_n8n, &own_workflows).await?;
+        let approval = self.permit(&proposal, &for_n8n, &own_workflows).await?;
 
         let delivery_token = self.address_the_chat(&mut for_n8n, replaces);
         let secrets = secrets.clone();
@@ -140,7 +140,7 @@ impl Deployer<'_> {
             for_n8n,
             marker,
             delivery_token,
-            approved_by,
+            approval,
             warnings,
         })
     }
@@ -153,7 +153,7 @@ impl Deployer<'_> {
         action: &str,
     ) -> Result<(), StoreError> {
         self.claim_paths(&record.id, &ready.for_n8n).await?;
-        let approval = ready.approved_by.map(|by| format!(", approved by {by}"));
+        let approval = ready.approval.as_ref().map(|words| format!(", {words}"));
         let detail = format!("{}{}", ready.for_n8n.name, approval.unwrap_or_default());
         self.store.audit(ready.owner, action, &record.id, &detail).await
     }

@@ -12,6 +12,8 @@ pub struct Command {
 }
 
 const WORKFLOW: &str = "workflow";
+const WHO_AND_WORKFLOW: &str = "who_and_workflow";
+const SERVICE_AND_WHO: &str = "service_and_who";
 
 pub const COMMANDS: &[Command] = &[
     Command::new("new", "Describe a new workflow").taking("request"),
@@ -38,12 +40,39 @@ pub const COMMANDS: &[Command] = &[
     Command::new("delete", "Delete a workflow; it can be restored").taking(WORKFLOW),
     Command::new("restore", "Bring back a deleted workflow").taking(WORKFLOW),
     Command::new("erase", "Erase a deleted workflow for good").taking(WORKFLOW),
+    Command::new("connect", "Connect an account, or renew its key").taking("service").private(),
+    Command::new("connections", "List the accounts that you can use").private(),
+    Command::new("disconnect", "Remove one of your accounts").taking("service").private(),
+    Command::new("waiting", "List drafts that wait for an account or approval").private(),
+    Command::new("share", "Let someone look at a workflow").taking(WHO_AND_WORKFLOW),
+    Command::new("unshare", "Stop sharing a workflow").taking(WHO_AND_WORKFLOW),
+    Command::new("shared", "Show what is shared with you").taking(WORKFLOW).private(),
+    Command::new("handover", "Give a workflow to someone else").taking(WHO_AND_WORKFLOW),
     Command::new("timezone", "Show or set your time zone").taking("zone"),
     Command::new("language", "Choose the language of my replies").taking("language"),
     Command::new("reset", "Forget the draft and this conversation"),
     Command::new("help", "Show what I can do"),
     Command::new("admit", "Let in a user, a role or this chat").taking("who").admins_only(),
     Command::new("dismiss", "Take back an admission").taking("who").admins_only(),
+    Command::new("remove", "Remove a user, and take over their workflows")
+        .taking("who")
+        .private()
+        .admins_only(),
+    Command::new("approvals", "List what waits for approval").private().admins_only(),
+    Command::new("grants", "List who may use the team's credentials").private().admins_only(),
+    Command::new("grant", "Let someone use a credential")
+        .taking(SERVICE_AND_WHO)
+        .private()
+        .admins_only(),
+    Command::new("revoke", "Take a credential back")
+        .taking(SERVICE_AND_WHO)
+        .private()
+        .admins_only(),
+    Command::new("adopt", "Take on a workflow that was made in n8n")
+        .taking("address")
+        .private()
+        .admins_only(),
+    Command::new("audit", "Show who did what").taking("about").private().admins_only(),
 ];
 
 impl Command {

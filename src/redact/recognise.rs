@@ -94,7 +94,17 @@ pub fn register(secret: &str) {
     }
 }
 
-pub(super) fn is_registered(secret: &str) -> bool {
+/// Whether a text holds a key or token from Flowright's own settings.
+pub fn holds_own_secret(text: &str) -> bool {
+    REGISTERED.read().unwrap_or_else(PoisonError::into_inner).iter().any(|own| text.contains(own))
+}
+
+/// Whether a text is one long, random word, and so may be a key of no known shape.
+pub fn could_be_a_key(text: &str) -> bool {
+    text.len() >= 16 && text.bytes().all(|byte| byte.is_ascii_graphic()) && looks_random(text)
+}
+
+fn is_registered(secret: &str) -> bool {
     REGISTERED.read().unwrap_or_else(PoisonError::into_inner).iter().any(|known| known == secret)
 }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use url::Url;
 
 /// Applied in this order, each once. Both databases run the same SQL, but for `{serial}`.
-const MIGRATIONS: &[(&str, &str)] = &[
+pub(super) const MIGRATIONS: &[(&str, &str)] = &[
     ("short_lived", include_str!("migrations/short_lived.sql")),
     ("queues", include_str!("migrations/queues.sql")),
     ("workflows", include_str!("migrations/workflows.sql")),

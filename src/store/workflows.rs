@@ -2,7 +2,7 @@
 
 use super::{Store, StoreError, now};
 use crate::message::{Chat, UserId};
-use crate::redact::Secrets;
+use crate::redact::{Secrets, digest};
 use crate::workflow::Workflow;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -130,7 +130,7 @@ impl Store {
             "SELECT owner, chat, id FROM delivery_tokens JOIN workflows ON id = workflow_id
              WHERE hash = $1 AND state <> $2",
         );
-        let select = select.bind(hash(token)).bind(State::Archived.name());
+        let select = select.bind(digest(token)).bind(State::Archived.name());
         let row: Option<(String, String, String)> = select.fetch_optional(&self.pool).await?;
         let Some((owner, chat, workflow_id)) = row else { return Ok(None) };
         let chat = self.sealer.open(&workflow_id, &chat)?;
@@ -216,7 +216,7 @@ impl Store {
             "INSERT INTO delivery_tokens (hash, workflow_id, chat) VALUES ($1, $2, $3)",
         );
         let chat = self.sealer.seal(id, &chat)?;
-        insert.bind(hash(token)).bind(id).bind(chat).execute(connection).await?;
+        insert.bind(digest(token)).bind(id).bind(chat).execute(connection).await?;
         Ok(())
     }
 }
@@ -252,8 +252,4 @@ fn user(text: &str) -> Result<UserId, StoreError> {
 
 pub(super) fn time(millis: i64) -> DateTime<Utc> {
     DateTime::from_timestamp_millis(millis).unwrap_or_default()
-}
-
-fn hash(token: &str) -> String {
-    hex::encode(ring::digest::digest(&ring::digest::SHA256, token.as_bytes()))
 }

@@ -1,5 +1,6 @@
 //! Deploys the draft, if the consent is to the revision that the user saw.
 
+use super::team::{self, waiting};
 use super::{Acted, edit, stale};
 use crate::agent::intent::Intent;
 use crate::agent::outcome::{Asking, Outcome};
@@ -12,16 +13,26 @@ use crate::message::ButtonStyle::{Plain, Primary};
 use crate::workflow::{Workflow, check};
 
 pub async fn run(turn: &mut Turn<'_>, revision: Option<String>, publish: bool) -> Acted {
-    let Some(draft) = turn.context.draft.clone() else {
-        return Ok(if revision.is_some() { stale() } else { preview::no_draft() });
-    };
-    match revision {
-        Some(revision) if revision != draft.revision => return Ok(stale()),
-        None if !turn.context.has_seen(draft.revised_at) => {
-            return Ok(preview::present(turn).after(phrase!("Please look at the draft first.")));
+    match (turn.context.draft.clone(), revision) {
+        (None, None) => Ok(waiting::offer(turn).await?.unwrap_or_else(preview::no_draft)),
+        (Some(draft), None) if !turn.context.has_seen(draft.revised_at) => {
+            Ok(preview::present(turn).after(phrase!("Please look at the draft first.")))
         }
-        _ => {}
+        (Some(draft), None) => run_in_hand(turn, draft, publish).await,
+        (Some(draft), Some(revision)) if revision == draft.revision => {
+            run_in_hand(turn, draft, publish).await
+        }
+        (in_hand, Some(revision)) => {
+            let Some(draft) = waiting::find(turn, &revision).await? else { return Ok(stale()) };
+            turn.context.draft = Some(draft.clone());
+            let acted = run_in_hand(turn, draft, publish).await;
+            turn.context.draft = in_hand.or(turn.context.draft.take());
+            acted
+        }
     }
+}
+
+async fn run_in_hand(turn: &mut Turn<'_>, draft: Draft, publish: bool) -> Acted {
     let Some(workflow) = draft.settled().filter(|_| !draft.has_errors()) else {
         return Ok(preview::present(turn).after(phrase!("The draft is not ready to be deployed.")));
     };
@@ -29,8 +40,9 @@ pub async fn run(turn: &mut Turn<'_>, revision: Option<String>, publish: bool) -
         return Ok(outcome);
     }
     let publish = publish && check::can_publish(workflow, turn.services.catalog());
-    match deploy(turn, &draft, workflow, publish).await {
+    match Box::pin(connect_and_deploy(turn, &draft, workflow, publish)).await {
         Ok(deployed) => {
+            waiting::end(turn, &draft.revision).await?;
             turn.context.draft = None;
             turn.context.conversation.subject = Some(deployed.id.clone());
             Ok(match &draft.base {
@@ -39,10 +51,34 @@ pub async fn run(turn: &mut Turn<'_>, revision: Option<String>, publish: bool) -
             })
         }
         Err(Failure::Deploy(DeployError::ChangedMeanwhile)) if let Some(base) = &draft.base => {
+            waiting::end(turn, &draft.revision).await?;
             Ok(edit::overtaken(turn, &draft, base))
         }
-        Err(failure) => Ok(not_deployed(turn, &draft, &failure, publish)),
+        Err(failure) => Ok(match waiting::begin(turn, &draft, publish, &failure).await? {
+            Some(outcome) => outcome,
+            None => not_deployed(turn, &draft, &failure, publish),
+        }),
     }
+}
+
+/// What the user pasted becomes a credential where it can.
+async fn connect_and_deploy(
+    turn: &mut Turn<'_>,
+    draft: &Draft,
+    workflow: &Workflow,
+    publish: bool,
+) -> Result<Deployed, Failure> {
+    let answers = draft.answered.iter().map(|(_, answer)| answer);
+    let said = draft.said.iter().chain(answers).cloned().collect::<Vec<_>>().join(" ");
+    let (credentials, mut workflow) = (turn.services.deployer()?.credentials(), workflow.clone());
+    credentials.lift(&mut turn.actor, &mut workflow, &draft.secrets, &said).await?;
+    let deployed = deploy(turn, draft, &workflow, publish).await;
+    if let Err(Failure::Deploy(DeployError::MissingCredentials(missing))) = &deployed
+        && team::connect_pasted(turn, &draft.secrets, missing).await?
+    {
+        return deploy(turn, draft, &workflow, publish).await;
+    }
+    deployed
 }
 
 async fn deploy(

@@ -16,6 +16,17 @@ pub struct Audience {
 }
 
 pub fn tell(outcome: &mut Outcome, turn: &Turn<'_>, workflow: &Workflow, audience: Audience) {
+    let accounts = tell_steps(outcome, turn, workflow, audience);
+    outcome.section(phrase!("Accounts that it uses"), accounts);
+}
+
+/// Gives the accounts that the steps use, for the caller to tell.
+pub(super) fn tell_steps(
+    outcome: &mut Outcome,
+    turn: &Turn<'_>,
+    workflow: &Workflow,
+    audience: Audience,
+) -> Vec<String> {
     let description = describe(workflow, turn.services.catalog(), Utc::now());
     let number = |index: usize| Fact::from(index + 1);
     outcome.gap();
@@ -40,8 +51,8 @@ pub fn tell(outcome: &mut Outcome, turn: &Turn<'_>, workflow: &Workflow, audienc
         }
         step.details.iter().for_each(|found| detail(outcome, found));
     }
-    outcome.section(phrase!("Accounts that it uses"), description.credentials);
     outcome.diagram = Some(workflow.clone());
+    description.credentials
 }
 
 /// Such as `Mon 2027-01-04 09:00`.

@@ -57,6 +57,7 @@ pub enum Action {
     Run,
     Why,
     Fix,
+    Connect,
     Timezone,
     Help,
     Other,
@@ -120,7 +121,7 @@ fn possible_actions(context: &Context) -> Vec<&'static str> {
             &["activate", "deactivate", "edit", "delete", "restore", "erase", "executions"],
         ),
         (has_workflows, &["undo", "run", "why", "fix"]),
-        (true, &["list", "timezone", "help", "other"]),
+        (true, &["list", "connect", "timezone", "help", "other"]),
     ];
     groups.into_iter().filter(|group| group.0).flat_map(|group| group.1).copied().collect()
 }

@@ -1,23 +1,24 @@
 //! What a preview says about credentials and approval.
 
 use crate::agent::outcome::Outcome;
-use crate::agent::phrase::{Fact, phrase};
+use crate::agent::phrase::phrase;
 use crate::agent::turn::Turn;
 use crate::credentials::{self, Keyring, service_name};
 use crate::deploy::Proposal;
-use crate::diagnostic::Diagnostic;
-use crate::redact::Secrets;
+use crate::draft::Draft;
 use crate::workflow::Workflow;
 use indexmap::IndexSet;
 
-/// An admin who confirms a preview has approved it, so no reason is left out. Credentials that are
-/// written in `workflow` count, as they do in an edit.
-pub fn outlook(outcome: &mut Outcome, turn: &Turn<'_>, workflow: &Workflow, secrets: &Secrets) {
+/// An admin who confirms a preview has approved it, so no reason is left out.
+pub fn outlook(outcome: &mut Outcome, turn: &Turn<'_>, draft: &Draft, workflow: &Workflow) {
     let (settings, catalog) = (&turn.services.settings, turn.services.catalog());
     let keyring = Keyring::new(settings, catalog, &turn.actor);
     let own: Vec<_> = turn.context.workflows.iter().map(|record| record.id.clone()).collect();
-    let proposal =
-        Proposal { replaces: Some(workflow), ..Proposal::new(&turn.actor, workflow, secrets) };
+    let base = draft.base.as_ref();
+    let current = base.and_then(|base| draft.secrets.restore(&base.bound(&base.workflow)).ok());
+    let workflow = base.map_or_else(|| workflow.clone(), |base| base.bound(workflow));
+    let proposal = Proposal::new(&turn.actor, &workflow, &draft.secrets);
+    let proposal = Proposal { replaces: current.as_ref().or(base.map(|_| &workflow)), ..proposal };
     let foreseen = proposal.foresee(settings, keyring, &own);
 
     let bound = foreseen.workflow.nodes.iter().flat_map(credentials::bound);
@@ -29,17 +30,16 @@ pub fn outlook(outcome: &mut Outcome, turn: &Turn<'_>, workflow: &Workflow, secr
     });
     let lacking: IndexSet<_> = foreseen.missing.iter().map(|it| it.service.as_str()).collect();
     let lacking = lacking.into_iter().map(|service| {
-        phrase!("{service}: not connected yet, which I see to when you deploy", service = service)
+        phrase!(
+            "{service}: not connected yet; I will help with that when you deploy",
+            service = service
+        )
     });
-    outcome.section(phrase!("Accounts"), had.chain(lacking));
+    outcome.section(phrase!("Accounts that it uses"), had.chain(lacking));
 
     let heading = match turn.actor.is_admin() {
         true => phrase!("By deploying it you approve this, as an admin"),
         false => phrase!("I will ask an admin first"),
     };
-    outcome.section(heading, foreseen.unapproved.iter().map(reason));
-}
-
-fn reason(note: &Diagnostic) -> Fact {
-    note.to_string().into()
+    outcome.section(heading, foreseen.unapproved.iter().map(ToString::to_string));
 }
