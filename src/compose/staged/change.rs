@@ -1,13 +1,14 @@
 //! Changing a workflow with a small model: it picks one edit from a list, then fills it in.
 
 use super::forms::Forms;
-use super::{by_example, closed};
+use super::schema::{by_example, closed};
+use super::values::Values;
 use crate::catalog::Operation;
 use crate::compose::literals::{Kind, of_kind};
 use crate::compose::review::{Review, conclude};
 use crate::compose::{Composer, Composition, Phase, Progress, outline};
 use crate::llm::{Budget, LlmError};
-use crate::plan::{Args, Edit, Remarks, Step};
+use crate::plan::{Args, Edit, Remarks};
 use crate::workflow::{Workflow, edit};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -79,13 +80,14 @@ impl Composer<'_> {
             picks.into_iter().find(|(label, _)| *label == picked.change).map(|(_, pick)| pick);
 
         let known = format!("{words}\n{}", steps.iter().map(described).collect::<String>());
-        let forms = Forms::new(self.catalog, &known);
-        let schema_of = |op: &str| forms.schema(&Step { op: op.into(), ..Step::default() });
+        let values = Values::new(&known);
+ let forms = Forms::new(self.catalog, &values, &[]); let schema_of = |op: &str| forms.schema(op);
+ let shown = Values::new(&words).shown;
         let mut fill = async |about: String, schema: Value| {
-            let question = format!("{about}Change: {words}");
+            let question = format!("{about}Change: {shown}");
             let instructions = include_str!("../../../prompts/fill_edit.md");
             let prompt = by_example(instructions, std::iter::empty(), &question, schema);
-            self.model.ask_json::<Args>(&prompt, budget).await
+            self.model.ask_json(&prompt, budget).await.map(|answer| forms.read(answer))
         };
         let edit = match pick.unwrap_or(Pick::Unclear) {
             Pick::Unclear => {

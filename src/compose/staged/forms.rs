@@ -1,145 +1,163 @@
 //! A closed schema for a step's arguments, whose choices are the values in the request.
 
-use super::{any_of, closed, escaped};
+use super::formula::{Formulas, WHOLE, read_object, write_object};
+use super::schema::{any_of, closed, escaped, matching};
+use super::values::{Values, url_label};
 use crate::catalog::{Catalog, Kind as Type, Property};
 use crate::compose::Pattern;
 use crate::compose::literals::{Kind, of_kind};
-use crate::plan::Step;
+use crate::plan::{Args, Step};
 use crate::workflow::compile::{Job, text_of};
 use indexmap::IndexSet;
-use regex::Regex;
 use serde_json::{Value, json};
-use std::sync::LazyLock;
 
-/// Fields that steps give without the request having to name them.
-const COMMON_FIELDS: [&str; 9] =
-    ["input", "body", "headers", "items", "output", "title", "link", "text", "subject"];
-const MAX_WORDS: usize = 120;
 const MAX_ARGUMENTS: usize = 6;
 
 pub struct Forms<'a> {
     catalog: &'a Catalog,
-    request: &'a str,
-    /// The words that could name a field.
-    fields: Vec<&'a str>,
+    values: &'a Values<'a>,
+    formulas: Formulas<'a>,
+    earlier: &'a [Step],
 }
 
 impl<'a> Forms<'a> {
-    pub fn new(catalog: &'a Catalog, request: &'a str) -> Self {
-        let words = request.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
-        let words =
-            words.filter(|word| word.starts_with(|first: char| first.is_ascii_alphabetic()));
-        let fields: IndexSet<_> = COMMON_FIELDS.into_iter().chain(words).take(MAX_WORDS).collect();
-        Self { catalog, request, fields: fields.into_iter().collect() }
+    /// For a step that comes after `earlier`.
+    pub fn new(catalog: &'a Catalog, values: &'a Values<'a>, earlier: &'a [Step]) -> Self {
+        let given = |step: &Step| match step.op.as_str() {
+            "collect" => &["items"][..],
+            "agent" => &["output"],
+            "rssFeedRead" => &["title", "link"],
+            op if op.ends_with("Trigger") || op == "emailReadImap" => &["title", "text", "subject"],
+            _ => &[],
+        };
+        let given: Vec<_> = earlier.iter().flat_map(given).copied().collect();
+        let roots: IndexSet<_> = match earlier {
+            [only] if only.op == "schedule" => IndexSet::new(),
+            [.., last] if last.op == "collect" => ["items"].into(),
+            _ => given.iter().copied().chain(values.fields()).collect(),
+        };
+        let formulas = Formulas { values, roots: roots.into_iter().collect(), given };
+        Self { catalog, values, formulas, earlier }
     }
 
-    pub fn schema(&self, step: &Step) -> Value {
-        let given = |name: &str| step.args.get(name).map(text_of);
-        let status = json!({ "type": "integer", "minimum": 200, "maximum": 599 });
-        match step.op.as_str() {
-            "webhook" => {
-                let path = self.choice(Kind::Path).unwrap_or(json!({ "const": "" }));
-                closed([
-                    ("method", json!({ "enum": ["GET", "POST", "PUT", "PATCH", "DELETE"] })),
-                    ("path", path),
-                ])
-            }
+    pub fn schema(&self, op: &str) -> Value {
+        let field = || matching(&self.formulas.field());
+        match op {
+            "webhook" => closed([
+                ("method", json!({ "enum": ["GET", "POST", "PUT", "PATCH", "DELETE"] })),
+                ("path", self.choice(Kind::Path).unwrap_or(json!({ "enum": [""] }))),
+            ]),
             "schedule" => self.schedule(),
-            "http" => {
-                let method = given("method")
-                    .map_or(json!({ "enum": ["GET", "POST"] }), |it| json!({ "const": it }));
-                let call = [("method", method), ("url", self.url(given("url")))];
-                match given("method").as_deref() {
-                    Some("GET") => closed(call),
-                    _ => optional(closed(call), [("json", self.body())]),
-                }
-            }
+            "http" => closed([
+                ("method", json!({ "enum": ["GET", "POST", "PUT", "PATCH", "DELETE"] })),
+                ("url", self.url()),
+                ("json", self.body()),
+            ]),
             "respond" => {
+                let status = ("status", json!({ "enum": self.statuses() }));
                 let bodies = [("json", self.body()), ("text", self.template())];
-                let with_status =
-                    bodies.clone().map(|body| closed([("status", status.clone()), body]));
-                let alone = bodies.map(|body| closed([body]));
-                json!({ "anyOf": ([&alone[..], &with_status, &[closed([("status", status)])]].concat()) })
+                json!({ "anyOf": bodies.map(|body| closed([status.clone(), body])) })
             }
-            "if" | "filter" => {
-                closed([("when", json!({ "type": "string", "minLength": 1, "maxLength": 120 }))])
-            }
-            "split" => closed([("list", json!({ "enum": self.fields }))]),
-            "dedupe" => closed([("by", json!({ "enum": self.fields }))]),
+            "if" | "filter" => closed([("when", matching(&self.formulas.condition()))]),
+            "split" => closed([("list", field())]),
+            "dedupe" => closed([("by", field())]),
             "collect" => closed([]),
             "agent" => closed([("prompt", self.template())]),
             "chat.send" => closed([("text", self.template())]),
-            _ => self.operation(step),
+            _ => self.operation(op),
         }
     }
 
+    /// The arguments that an answer to [`Self::schema`] stands for.
+    pub fn read(&self, mut answer: Args) -> Args {
+        answer.retain(|name, value| (name != "json" || value != "") && (name != "status" || value != 200));
+        for (name, value) in &mut answer {
+            match value.as_str() {
+                Some(short) if name == "json" => *value = read_object(short),
+                Some(label) if let Some(url) = self.values.url(label) => *value = url.into(),
+                _ => {}
+            }
+        }
+        answer
+    }
+
+    /// The answer that a step's arguments would be read from.
+    pub fn written(step: &Step) -> Args {
+        let mut answer = Args::new();
+        if step.op == "respond" {
+            answer.insert("status".into(), 200.into());
+        }
+        for (name, value) in &step.args {
+            let value = match value {
+                _ if name == "json" => write_object(value).into(),
+                Value::String(text) => text.replace('"', "'").into(),
+                _ => value.clone(),
+            };
+            answer.insert(name.clone(), value);
+        }
+        if matches!(&*step.op, "http" | "respond") && !answer.contains_key("text") {
+            answer.entry("json").or_insert("".into());
+        }
+        answer
+    }
+
     fn schedule(&self) -> Value {
-        let every = ("every", matching("[1-9][0-9]{0,2} (seconds|minutes|hours)"));
-        let at = ("at", matching("([01][0-9]|2[0-3]):[0-5][0-9]"));
+        let numbers: Vec<u32> = self.values.numbers().iter().flat_map(|it| it.split('.')).flat_map(str::parse).collect();
+        let below = |limit: u32| numbers.iter().copied().filter(move |it| *it < limit);
+        let two_digits = |all: IndexSet<u32>| any_of(all.iter().map(|it| format!("{it:02}")));
+        let hours: IndexSet<_> = below(24).flat_map(|hour| [hour, (hour + 12) % 24]).collect();
+        let hours = if hours.is_empty() { (0..24).collect() } else { hours };
+        // A number that is the hour, and stands only once, is not the minute too.
+        let is_minute = |it: &u32| [':', '.', 'h'].iter().any(|sign| self.values.shown.contains(&format!("{sign}{it:02}")));
+        let minutes: IndexSet<_> = below(60).filter(is_minute).collect();
+        let minutes = if minutes.is_empty() { [0].into() } else { minutes };
+        let at = ("at", matching(&format!("{}:{}", two_digits(hours), two_digits(minutes))));
+        let counts = any_of(below(1000).chain([1, 30]).map(|it| it.to_string()).collect::<IndexSet<_>>());
+        let every = ("every", matching(&format!("{counts} (seconds|minutes|hours)")));
         let day_names = json!({ "enum": ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] });
         let days =
             ("days", json!({ "type": "array", "items": day_names, "minItems": 1, "maxItems": 7 }));
-        let day = ("day", json!({ "type": "integer", "minimum": 1, "maximum": 31 }));
-        let zones = chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name()).filter(|name| {
-            let place = name.rsplit('/').next().unwrap_or_default().replace('_', " ");
-            let is_word = self.fields.contains(&place.split(' ').next().unwrap_or_default());
-            is_word && self.request.contains(&place) && (name.contains('/') || *name == "UTC")
-        });
-        let zones: Vec<_> = zones.collect();
+        let day: IndexSet<_> = below(32).filter(|it| *it > 0).chain([1]).collect();
+        let day = ("day", json!({ "enum": day }));
+        let zones = self.values.zones();
         let zone = (!zones.is_empty()).then(|| ("timezone", json!({ "enum": zones })));
         let timed = [None, Some(days), Some(day)]
             .map(|more| closed([at.clone()].into_iter().chain(more).chain(zone.clone())));
         json!({ "anyOf": ([&[closed([every])][..], &timed].concat()) })
     }
 
-    /// A URL of the request. The parts that it gave as an example or a blank become fields.
-    fn url(&self, settled: Option<String>) -> Value {
-        static BLANK: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"[<{]+(\w+)[>}]+").expect("a valid pattern"));
-        static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?:^|[\s(])(?:/[\w/-]*)?\?(\w+)=([\w-]+)").expect("a valid pattern")
-        });
-        let all = || of_kind(self.request, Kind::Url).into_iter().map(str::to_owned).collect();
-        let generalized = |url: String| {
-            let url = BLANK.replace_all(&url, "{{$1}}").into_owned();
-            EXAMPLE.captures_iter(self.request).fold(url, |url, example| {
-                let parts = url.split_inclusive(['/', '=', '&', '?']).map(|part| {
-                    let value = part.trim_end_matches(['/', '&', '?']);
-                    if value == &example[2] {
-                        part.replacen(value, &format!("{{{{{}}}}}", &example[1]), 1)
-                    } else {
-                        part.into()
-                    }
-                });
-                parts.collect()
-            })
-        };
-        let urls: Vec<_> =
-            settled.map_or_else(all, |url| vec![url]).into_iter().map(generalized).collect();
-        if urls.is_empty() { self.template() } else { json!({ "enum": urls }) }
+    /// The statuses in the request that no other step has taken, and 200.
+    fn statuses(&self) -> Vec<u64> {
+        let earlier = json!(self.earlier).to_string();
+        let numbers = self.values.numbers().into_iter().filter(|it| !earlier.contains(*it));
+        let statuses = numbers.flat_map(str::parse).filter(|it| (201..600).contains(it));
+        statuses.chain([200]).collect()
+    }
+
+    fn url(&self) -> Value {
+        match self.values.urls.len() {
+            0 => self.template(),
+            count => json!({ "enum": (0..count).map(url_label).collect::<Vec<_>>() }),
+        }
     }
 
     fn body(&self) -> Value {
-        let value =
-            json!({ "anyOf": [self.template(), { "type": "number" }, { "type": "boolean" }] });
-        let fields = json!({ "type": "object", "additionalProperties": value });
-        json!({ "anyOf": [fields, { "enum": ["{{input}}", "{{body}}"] }] })
+        let whole = WHOLE.into_iter().filter(|_| !self.formulas.roots.is_empty());
+        matching(&format!("{}?", any_of(whole.map(str::to_owned).chain([self.formulas.object()]))))
     }
 
-    /// Text in which an expression starts with a word of the request.
     fn template(&self) -> Value {
-        let field = any_of(self.fields.iter().map(|field| escaped(field)));
-        matching(&format!(r#"([^{{}}"\\\n]|[{{][{{][(]?{field}([ .][^{{}}"\\\n]+)?[}}][}}])+"#))
+        matching(&self.formulas.template())
     }
 
     fn choice(&self, kind: Kind) -> Option<Value> {
-        let values = of_kind(self.request, kind);
+        let values = of_kind(self.values.text, kind);
         (!values.is_empty()).then(|| json!({ "enum": values }))
     }
 
     /// The arguments that an example gives this operation, or else those that it cannot do without.
-    fn operation(&self, step: &Step) -> Value {
-        let operation = self.catalog.operation(&step.op);
+    fn operation(&self, op: &str) -> Value {
+        let operation = self.catalog.operation(op);
         let definition = operation.and_then(|it| self.catalog.node(&it.type_name)?.at(it.version));
         let (Some(operation), Some(definition)) = (operation, definition) else {
             return closed([]);
@@ -148,7 +166,7 @@ impl<'a> Forms<'a> {
         let mut slots = job.slots(&definition.properties);
         slots.retain(|slot| slot.within.is_empty() && !slot.own.property.is_container());
         let mut examples = Pattern::builtin().iter().flat_map(|pattern| &pattern.plan.steps);
-        let properties: Vec<&Property> = match examples.find(|example| example.op == step.op) {
+        let properties: Vec<&Property> = match examples.find(|example| example.op == op) {
             Some(example) => {
                 let named = |name: &String| slots.iter().find(|slot| slot.name() == *name);
                 example.args.keys().filter_map(named).map(|slot| slot.own.property).collect()
@@ -159,26 +177,17 @@ impl<'a> Forms<'a> {
                     matches!(&*text_of(it.default.get("value").unwrap_or(&it.default)), "" | "[]")
                 };
                 let is_wanted = |it: &&Property| it.required || it.kind == Type::String;
-                shown
-                    .map(|slot| slot.own.property)
-                    .filter(is_blank)
-                    .filter(is_wanted)
-                    .take(MAX_ARGUMENTS)
-                    .collect()
+                let wanted = shown.map(|slot| slot.own.property).filter(is_blank).filter(is_wanted);
+                wanted.take(MAX_ARGUMENTS).collect()
             }
         };
-        closed(
-            properties
-                .into_iter()
-                .map(|property| (property.name.as_str(), self.value(property, step))),
-        )
+        closed(properties.into_iter().map(|it| (it.name.as_str(), self.value(it))))
     }
 
-    fn value(&self, property: &Property, step: &Step) -> Value {
+    fn value(&self, property: &Property) -> Value {
         let name = property.name.to_lowercase();
-        let computed = || matching(&format!("[{{][{{]{}[}}][}}]", any_of(&self.fields)));
-        let given = |kind| self.choice(kind).map(|choice| json!({ "anyOf": [choice, computed()] }));
         let choices: Vec<_> = property.choices.iter().map(|choice| &choice.value).collect();
+        let emails = of_kind(self.values.text, Kind::Email);
         match property.kind {
             Type::Boolean => json!({ "type": "boolean" }),
             Type::Number => json!({ "type": "number" }),
@@ -186,26 +195,13 @@ impl<'a> Forms<'a> {
                 json!({ "type": "object", "additionalProperties": self.template() })
             }
             _ if !choices.is_empty() => json!({ "enum": choices }),
-            _ if name.ends_with("url") => self.url(step.args.get("url").map(text_of)),
-            _ if name.contains("email") || name == "sendto" => {
-                given(Kind::Email).unwrap_or_else(|| self.template())
+            _ if name.ends_with("url") => self.url(),
+            _ if (name.contains("email") || name == "sendto") && !emails.is_empty() => {
+                let computed = format!("[{{][{{]{}[}}][}}]", self.formulas.field());
+                matching(&any_of(emails.into_iter().map(escaped).chain([computed])))
             }
             _ if name.ends_with("id") => self.choice(Kind::Id).unwrap_or_else(|| self.template()),
             _ => self.template(),
         }
     }
-}
-
-pub fn optional<'n>(
-    mut object: Value,
-    properties: impl IntoIterator<Item = (&'n str, Value)>,
-) -> Value {
-    for (name, schema) in properties {
-        object["properties"][name] = schema;
-    }
-    object
-}
-
-fn matching(pattern: &str) -> Value {
-    json!({ "type": "string", "pattern": format!("^{pattern}$") })
 }

@@ -1,13 +1,14 @@
-//! A workflow's steps in one line, such as `webhook, if, POST https://…, else, respond`.
+//! A workflow's steps in one line, such as `on POST, if, POST URL1, else, respond`.
 
-use super::{any_of, escaped};
+use super::schema::{any_of, escaped};
+use super::values::{Values, url_label};
 use crate::catalog::{Catalog, Operation};
 use crate::compose::literals::{Kind, of_kind};
 use crate::compose::{Pattern, Request};
 use crate::plan::{Args, Plan, Step};
 use crate::workflow::Node;
 use crate::workflow::compile::{outputs, text_of};
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub const UNCLEAR: &str = "unclear";
 pub const IMPOSSIBLE: &str = "impossible";
@@ -17,12 +18,12 @@ const METHODS: &str = "(GET|POST|PUT|PATCH|DELETE)";
 /// With more, trying every order would make the grammar huge, so they keep the request's.
 const MAX_REORDERED: usize = 3;
 
-pub struct Sketch(Vec<String>);
+
 
 /// The steps that a request could need.
 pub struct Vocabulary<'a> {
     has_path: bool,
-    urls: Vec<String>,
+    values: &'a Values<'a>,
     triggers: Vec<&'a str>,
     /// The operations of services that the request names, which must each be used.
     named: Vec<&'a str>,
@@ -31,8 +32,7 @@ pub struct Vocabulary<'a> {
 }
 
 impl<'a> Vocabulary<'a> {
-    pub fn new(catalog: &'a Catalog, operations: &[&'a Operation], request: &Request) -> Self {
-        let words = request.words();
+    pub fn new(catalog: &'a Catalog, operations: &[&'a Operation], request: &Request, values: &'a Values<'a>) -> Self { let words = request.words();
         let named_types: Vec<_> = catalog
             .recall(&words, operations.len() + 4)
             .into_iter()
@@ -40,7 +40,7 @@ impl<'a> Vocabulary<'a> {
             .collect();
         let mut vocabulary = Self {
             has_path: !of_kind(&words, Kind::Path).is_empty(),
-            urls: of_kind(&words, Kind::Url).into_iter().map(str::to_owned).collect(),
+            values,
             triggers: Vec::new(),
             named: Vec::new(),
             optional: request.in_chat.then_some("chat.send").into_iter().collect(),
@@ -68,7 +68,7 @@ impl<'a> Vocabulary<'a> {
     pub fn pattern(&self) -> String {
         let fetchers = self.named.iter().filter(|op| op.starts_with("rss")).map(|op| escaped(op));
         let fetch = any_of([METHODS.to_owned()].into_iter().chain(fetchers));
-        let calls = self.urls.iter().map(|url| format!("{fetch} {}", escaped(url)));
+        let calls = (0..self.values.urls.len()).map(|at| format!("{fetch} {}", url_label(at)));
         let is_required = |op: &&&str| !op.starts_with("rss") && self.sub_nodes.is_empty();
         let required: Vec<_> =
             calls.chain(self.named.iter().filter(is_required).map(|op| escaped(op))).collect();
@@ -81,24 +81,20 @@ impl<'a> Vocabulary<'a> {
         let line = |trigger: &str, can_respond: bool| {
             let acts = extras.iter().map(String::as_str).chain(can_respond.then_some("respond"));
             let acts: Vec<_> = acts.collect();
-            let glue = ["if", ELSE, ON_ERROR, "filter", "split", "dedupe", "collect"];
-            let free =
-                format!("(, {}){{0,4}}", any_of(glue.into_iter().chain(acts.iter().copied())));
-            let end = if acts.is_empty() {
-                String::new()
-            } else {
-                format!("({free}, {})", any_of(&acts))
+            let lead_in = "(, (else|on error))?(, split)?(, filter)?(, dedupe)?(, collect)?(, if)?";
+            let free = |least: usize, most: usize| match acts.is_empty() {
+                true => String::new(),
+                false => format!("({lead_in}, {}){{{least},{most}}}", any_of(&acts)),
             };
             let orders = orders(&required).into_iter().map(|order| {
-                order.iter().map(|step| format!("{free}, {step}")).collect::<String>()
+                order.iter().map(|step| format!("{}{lead_in}, {step}", free(0, 2))).collect::<String>()
             });
             match required.is_empty() {
-                true => format!("{trigger}{end}"),
-                false if end.is_empty() => format!("{trigger}{}", any_of(orders)),
-                false => format!("{trigger}{}{end}?", any_of(orders)),
+                true => format!("{trigger}{}", free(1, 4)),
+                false => format!("{trigger}{}{}", any_of(orders), free(0, 3)),
             }
         };
-        let mut lines = vec![line("webhook", true)];
+        let mut lines = vec![line(&format!("on {METHODS}"), true)];
         if !self.has_path {
             let triggers = self.triggers.iter().map(|op| escaped(op));
             lines.push(line(&any_of(["schedule".to_owned()].into_iter().chain(triggers)), false));
@@ -110,47 +106,37 @@ impl<'a> Vocabulary<'a> {
     }
 
     /// A sketch's steps, with only the arguments that it settles.
-    pub fn steps(&self, sketch: &Sketch) -> Vec<Step> {
+    pub fn steps(&self, sketch: &str) -> Vec<Step> {
         let mut steps: Vec<Step> = Vec::new();
         let mut open_conditions = Vec::new();
         let mut after = Vec::new();
-        for word in &sketch.0 {
+        for word in sketch.split(", ") {
+            let url = |label| self.values.url(label);
             let (op, args) = match word.split_once(' ') {
                 _ if word == ELSE => {
-                    after = open_conditions
-                        .pop()
-                        .map(|name| format!("{name}.false"))
-                        .into_iter()
-                        .collect();
+                    after.extend(open_conditions.pop().map(|name| format!("{name}.false")));
                     continue;
                 }
                 _ if word == ON_ERROR => {
-                    let risky = steps
-                        .iter_mut()
-                        .skip(1)
-                        .rfind(|step| step.op == "http" || step.op.contains('.'));
-                    if let Some(step) = risky {
-                        step.name = if step.name.is_empty() {
-                            format!("Try {}", open_conditions.len() + 1)
-                        } else {
-                            step.name.clone()
-                        };
-                        after = vec![format!("{}.error", step.name)];
-                    }
+                    after.extend(name_last_call(&mut steps).map(|name| format!("{name}.error")));
                     continue;
                 }
-                Some((method, url)) if method.chars().all(char::is_uppercase) => {
-                    ("http", json!({ "method": method, "url": url }))
+                Some(("on", method)) => ("webhook", json!({ "method": method })),
+                Some((method, label)) if method.chars().all(char::is_uppercase) => {
+                    ("http", json!({ "method": method, "url": url(label) }))
                 }
-                Some((op, url)) => (op, json!({ "url": url })),
-                None => (word.as_str(), json!({})),
+                Some((op, label)) => (op, json!({ "url": url(label) })),
+                None => (word, json!({})),
             };
+            // A caller is answered once.
+            if op == "respond" && after.is_empty() && steps.last().is_some_and(|it| it.op == op) {
+                continue;
+            }
             let args: Args = args.as_object().cloned().unwrap_or_default();
             let mut step =
                 Step { op: op.into(), args, after: std::mem::take(&mut after), ..Step::default() };
             if op == "if" {
-                step.name =
-                    format!("Check {}", steps.iter().filter(|it| it.op == "if").count() + 1);
+                step.name = numbered("Check", &steps);
                 open_conditions.push(step.name.clone());
             }
             steps.push(step);
@@ -164,79 +150,57 @@ impl<'a> Vocabulary<'a> {
     }
 }
 
-impl Sketch {
-    pub fn parse(line: &str) -> Self {
-        Self(line.split(", ").map(str::to_owned).collect())
+fn name_last_call(steps: &mut [Step]) -> Option<String> {
+    let name = numbered("Try", steps);
+    let call = steps.iter_mut().skip(1).rfind(|it| it.op == "http" || it.op.contains('.'))?;
+    if call.name.is_empty() {
+        call.name = name;
     }
+    Some(call.name.clone())
+}
 
-    /// `None` for a plan with branches that a sketch cannot say.
-    fn of(plan: &Plan) -> Option<Self> {
-        let mut words = Vec::new();
-        for step in &plan.steps {
-            match step.after.first().map(|after| after.rsplit('.').next()) {
-                None => {}
-                Some(Some("false")) => words.push(ELSE.into()),
-                Some(Some("error")) => words.push(ON_ERROR.into()),
-                Some(_) => return None,
-            }
-            let argument = |name: &str| step.args.get(name).map(text_of);
-            match (step.op.as_str(), argument("url")) {
-                ("set" | "form", _) => return None,
-                (op, _) if op.starts_with("lmChat") || op.starts_with("tool") => {}
-                ("http", Some(url)) => words.push(format!("{} {url}", argument("method")?)),
-                (op, Some(url)) => words.push(format!("{op} {url}")),
-                (op, None) => words.push(op.into()),
-            }
-        }
-        Some(Self(words))
-    }
-
-    /// The patterns, those with the likest steps first.
-    pub fn nearest_patterns(&self) -> Vec<&'static Pattern> {
-        let kinds = |sketch: &Self| -> Vec<String> {
-            sketch
-                .0
-                .iter()
-                .map(|word| word.split(' ').next().unwrap_or_default().to_owned())
-                .collect()
-        };
-        let own = kinds(self);
-        let sketched =
-            Pattern::builtin().iter().filter_map(|it| Some((it, kinds(&Self::of(&it.plan)?))));
-        let mut left: Vec<_> = sketched.collect();
-        left.sort_by_cached_key(|(_, other)| strsim::generic_levenshtein(&own, other));
-        // Every kind of step should be shown once before any is shown twice.
-        let mut chosen: Vec<(&Pattern, Vec<String>)> = left.drain(..1).collect();
-        for kind in &own {
-            let is_shown = chosen.iter().any(|(_, other)| other.contains(kind));
-            if let Some(at) = left.iter().position(|(_, other)| !is_shown && other.contains(kind)) {
-                chosen.push(left.remove(at));
-            }
-        }
-        chosen.into_iter().chain(left).map(|(pattern, _)| pattern).collect()
-    }
+fn numbered(name: &str, steps: &[Step]) -> String {
+    format!("{name} {}", steps.iter().filter(|it| it.name.starts_with(name)).count() + 1)
 }
 
 /// Requests with their sketches. They are the same every time, so that a server can cache them.
-pub fn examples() -> impl Iterator<Item = (String, String)> {
+pub fn examples() -> impl Iterator<Item = (String, Value)> {
     let refusals =
         [("Automate my stuff please.", UNCLEAR), ("Walk my dog when it barks.", IMPOSSIBLE)];
-    let sketched = Pattern::builtin().iter().filter_map(|pattern| {
-        // A sketch has a URL as the request wrote it.
-        let mut urls = of_kind(&pattern.request, Kind::Url).into_iter();
-        let words =
-            Sketch::of(&pattern.plan)?.0.into_iter().map(|word| match word.split_once(" http") {
-                Some((verb, _)) => format!("{verb} {}", urls.next().unwrap_or_default()),
-                None => word,
-            });
-        Some((pattern.request.clone(), words.collect::<Vec<_>>().join(", ")))
+    let refusals =
+        refusals.map(|(request, line)| (request.to_owned(), json!({ "steps": line, "name": "None" })));
+    let sketched = Pattern::builtin().iter().filter_map(|Pattern { request, plan }| {
+        let values = Values::new(request);
+        let answer = json!({ "steps": sketch_of(plan, &values)?, "name": plan.name });
+        Some((values.shown, answer))
     });
-    let mut all: Vec<_> =
-        refusals.map(|(request, line)| (request.to_owned(), line.to_owned())).into();
-    all.extend(sketched);
+    let mut all: Vec<_> = refusals.into_iter().chain(sketched).collect();
     // The model leans towards the last examples, so no kind may have them to itself.
     all.sort_by_key(|(request, _)| request.len() % 7);
     all.into_iter()
+}
+
+/// `None` for a plan with steps or branches that a sketch cannot say.
+fn sketch_of(plan: &Plan, values: &Values<'_>) -> Option<String> {
+    let mut words = Vec::new();
+    for step in &plan.steps {
+        match step.after.first().map(|after| after.rsplit('.').next()) {
+            None => {}
+            Some(Some("false")) => words.push(ELSE.into()),
+            Some(Some("error")) => words.push(ON_ERROR.into()),
+            Some(_) => return None,
+        }
+        let argument = |name: &str| step.args.get(name).map(text_of);
+        match (step.op.as_str(), argument("url").and_then(|url| values.label(&url))) {
+            ("set" | "form", _) => return None,
+            (op, _) if op.starts_with("lmChat") => {}
+            ("webhook", _) => words.push(format!("on {}", argument("method")?)),
+            ("http", url) => words.push(format!("{} {}", argument("method")?, url?)),
+            (op, Some(url)) => words.push(format!("{op} {url}")),
+            (op, None) => words.push(op.into()),
+        }
+    }
+    Some(words.join(", "))
 }
 
 fn orders(steps: &[String]) -> Vec<Vec<&str>> {
