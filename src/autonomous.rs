@@ -1,18 +1,23 @@
 //! From a goal to a deployed workflow, with nobody to ask.
 
-use crate::compose::{ComposeError, Composer, Composition, Progress, Request};
-use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal};
+use crate::compose::{Caller, ComposeError, Composer, Composition, Progress, Rails, Request};
+use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal, approval_notes};
 use crate::diagnostic::Diagnostic;
-use crate::llm::{Budget, Usage};
+use crate::llm::{Model, Usage};
+use crate::message::UserId;
+use crate::n8n::N8nError;
+use crate::plan::Plan;
 use crate::redact::Secrets;
 use crate::services::Services;
 use crate::team::Actor;
+use crate::trial::{self, Report};
 use crate::workflow::Workflow;
+use serde_json::json;
 
 /// How far a goal is taken.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Finish {
-    /// Composed and checked; n8n is left as it was.
+    /// Composed, checked and tried; n8n is left as it was.
     DryRun,
     Saved,
     Published,
@@ -25,6 +30,8 @@ pub struct Achievement {
     /// With placeholders for its secrets. When not `ok`, the last try, if there was one.
     pub workflow: Option<Workflow>,
     pub secrets: Secrets,
+    pub plan: Option<Plan>,
+    pub trial: Option<Report>,
     pub deployed: Option<Deployed>,
     pub questions: Vec<String>,
     pub assumptions: Vec<String>,
@@ -39,64 +46,124 @@ pub async fn achieve(
     finish: Finish,
     progress: Progress<'_>,
 ) -> Achievement {
-    let mut result = Achievement::default();
-    let text = result.secrets.hide(goal);
-    let model = match services.model() {
-        Ok(model) => model,
-        Err(error) => return result.failed("no-model", &error),
-    };
-    let mut budget: Budget = model.budget();
-    let request = Request { timezone: services.settings.timezone, ..Request::new(text) };
-    let composer = Composer { catalog: services.catalog(), model };
-    let composed = composer.create(&request, &mut budget, progress).await;
-    result.usage = budget.usage;
-    let Composition { workflow, attempt, questions, assumptions, impossible, diagnostics, .. } =
-        match composed {
-            Ok(composition) => composition,
-            Err(error @ ComposeError::TooLong) => return result.failed("goal-too-long", &error),
-            Err(error @ ComposeError::Model(_)) => return result.failed("model-failed", &error),
-        };
-    result = Achievement {
-        ok: workflow.is_some(),
-        workflow: workflow.or(attempt),
-        questions,
-        assumptions,
-        diagnostics,
-        ..result
-    };
-    if let Some(why) = impossible {
-        return result.failed("impossible", &format!("n8n cannot do that: {why}"));
+    match services.model() {
+        Ok(model) => achieve_with(services, model, Rails::default(), goal, finish, progress).await,
+        Err(error) => Achievement::default().failed("no-model", &error),
     }
-    let Some(workflow) = result.workflow.as_ref().filter(|_| result.ok && finish != Finish::DryRun)
-    else {
-        return result;
-    };
-    let deploying = async {
-        let deployer = services.deployer()?;
-        let publish = finish == Finish::Published;
-        let actor = Actor::operator(&services.settings, &services.store).await?;
-        let proposal = Proposal::new(&actor, workflow, &result.secrets);
-        let approves = Approves::HostsIn(goal);
-        let ready = deployer.prepare(Proposal { approves, publish, ..proposal }).await?;
-        deployer.deploy(ready, &Order::once(&request.text)).await
-    };
-    let outcome: Result<Deployed, DeployError> = deploying.await;
-    match outcome {
-        Ok(deployed) => {
-            result.diagnostics.extend(deployed.notes.clone());
-            Achievement { deployed: Some(deployed), ..result }
+}
+
+/// As [`achieve`], with another model or fewer guard rails.
+pub async fn achieve_with(
+    services: &Services,
+    model: &Model,
+    rails: Rails,
+    goal: &str,
+    finish: Finish,
+    progress: Progress<'_>,
+) -> Achievement {
+    let mut secrets = Secrets::default();
+    let mut request =
+        Request { timezone: services.settings.timezone, ..Request::new(secrets.hide(goal)) };
+    let trial = trial::Options::default();
+    let caller = Some(Caller { services, user: UserId::OPERATOR, secrets: &secrets, trial });
+    let composer = Composer { catalog: services.catalog(), model, caller, rails };
+    let mut budget = model.budget();
+    let mut retries_left = if rails.repair { model.retries().repair } else { 0 };
+    loop {
+        let composed = composer.create(&request, &mut budget, progress).await;
+        let mut result = Achievement {
+            secrets: secrets.clone(),
+            usage: budget.usage,
+            ..Achievement::of(composed)
+        };
+        if !result.ok {
+            return result;
         }
-        Err(error) => match error.diagnostics() {
-            Some(problems) => {
-                result.diagnostics.extend(problems);
-                Achievement { ok: false, ..result }
+        match result.finish(services, goal, &request.text, finish).await {
+            Ok(()) => return result,
+            Err(DeployError::N8n(N8nError::Rejected(why))) if retries_left > 0 => {
+                retries_left -= 1;
+                request.evidence = format!("n8n refused {}: {why}", json!(result.plan));
             }
-            None => result.failed("deploy-failed", &error),
-        },
+            Err(error) => match error.diagnostics() {
+                Some(problems) => {
+                    result.diagnostics.extend(problems);
+                    return Achievement { ok: false, ..result };
+                }
+                None => return result.failed("deploy-failed", &error),
+            },
+        }
     }
 }
 
 impl Achievement {
+    fn of(composed: Result<Composition, ComposeError>) -> Self {
+        let composition = match composed {
+            Ok(composition) => composition,
+            Err(error @ ComposeError::TooLong) => {
+                return Self::default().failed("goal-too-long", &error);
+            }
+            Err(error @ ComposeError::Model(_)) => {
+                return Self::default().failed("model-failed", &error);
+            }
+        };
+        let Composition {
+            workflow,
+            attempt,
+            questions,
+            assumptions,
+            mut diagnostics,
+            trial,
+            plan,
+            ..
+        } = composition;
+        let doubts = trial.iter().flat_map(Report::diagnostics).filter(|it| !it.is_error());
+        diagnostics.extend(doubts.cloned());
+        let ok = workflow.is_some();
+        let workflow = workflow.or(attempt);
+        let result = Self {
+            ok,
+            workflow,
+            plan,
+            trial,
+            questions,
+            assumptions,
+            diagnostics,
+            ..Self::default()
+        };
+        match composition.impossible {
+            Some(why) => result.failed("impossible", &format!("n8n cannot do that: {why}")),
+            None => result,
+        }
+    }
+
+    /// `summary` is the goal without its secrets.
+    async fn finish(
+        &mut self,
+        services: &Services,
+        goal: &str,
+        summary: &str,
+        finish: Finish,
+    ) -> Result<(), DeployError> {
+        let Some(workflow) = &self.workflow else { return Ok(()) };
+        let actor = Actor::operator(&services.settings, &services.store).await?;
+        let proposal = Proposal {
+            approves: Approves::HostsIn(goal),
+            publish: finish == Finish::Published,
+            ..Proposal::new(&actor, workflow, &self.secrets)
+        };
+        if finish == Finish::DryRun {
+            self.diagnostics.extend(approval_notes(services, proposal).await?);
+            return Ok(());
+        }
+        let deployer = services.deployer()?;
+        let ready = deployer.prepare(proposal).await?;
+        let deployed = deployer.deploy(ready, &Order::once(summary)).await?;
+        self.diagnostics.extend(deployed.notes.clone());
+        self.deployed = Some(deployed);
+        Ok(())
+    }
+
     fn failed(mut self, code: &'static str, cause: &impl ToString) -> Self {
         self.diagnostics.push(Diagnostic::error(code, cause.to_string()));
         Self { ok: false, ..self }

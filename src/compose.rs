@@ -1,22 +1,28 @@
 //! From a request in plain language to a checked workflow.
 
+mod assess;
 mod card;
 mod grounding;
 mod literals;
 mod outline;
 mod patterns;
+mod rails;
 mod recall;
 mod review;
 mod staged;
 
+pub use assess::Caller;
 pub use card::card;
+pub use outline::outline;
 pub use patterns::Pattern;
+pub use rails::Rails;
 pub use recall::context;
 
 use crate::catalog::Catalog;
 use crate::diagnostic::{Audience, Diagnostic};
 use crate::llm::{Budget, LlmError, Model, Prompt, Role, Schema, Turn};
 use crate::plan::{Plan, Remarks, Revision};
+use crate::trial;
 use crate::workflow::Workflow;
 use crate::workflow::compile::{Compiled, compile};
 use crate::workflow::edit;
@@ -31,6 +37,8 @@ pub const MAX_REQUEST_CHARS: usize = 20_000;
 pub struct Composer<'a> {
     pub catalog: &'a Catalog,
     pub model: &'a Model,
+    pub caller: Option<Caller<'a>>,
+    pub rails: Rails,
 }
 
 /// What someone asked for, with its secrets already replaced by placeholders.
@@ -45,6 +53,8 @@ pub struct Request {
     pub timezone: Option<Tz>,
     /// Whether there is a chat that the workflow could post to.
     pub in_chat: bool,
+    /// A record of what went wrong, such as a failed run that is to be fixed. It is not trusted.
+    pub evidence: String,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -59,6 +69,12 @@ pub struct Composition {
     /// Why n8n cannot do it.
     pub impossible: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
+    /// Only its errors are also among the diagnostics.
+    pub trial: Option<trial::Report>,
+    /// What a new workflow was compiled from.
+    pub plan: Option<Plan>,
+    /// The mistakes of earlier tries.
+    pub repaired: Vec<Diagnostic>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,6 +82,7 @@ pub enum Phase {
     Recalling,
     Planning,
     Checking,
+    Trying,
     Repairing,
 }
 
@@ -79,7 +96,11 @@ pub enum ComposeError {
     Model(#[from] LlmError),
 }
 
-impl Composer<'_> {
+impl<'a> Composer<'a> {
+    pub fn new(catalog: &'a Catalog, model: &'a Model) -> Self {
+        Self { catalog, model, caller: None, rails: Rails::default() }
+    }
+
     pub async fn create(
         &self,
         request: &Request,
@@ -91,8 +112,8 @@ impl Composer<'_> {
         }
         progress(Phase::Recalling);
         let operations = self.recall(request, budget).await?;
-        let review = Review::new(self.catalog, request, None);
-        if self.model.is_small().await {
+        let review = Review::new(self, request, None);
+        if self.works_in_stages().await {
             return Ok(self.create_in_stages(review, &operations, budget, progress).await?);
         }
         let question = recall::briefing(self.catalog, &operations, request, None);
@@ -100,7 +121,7 @@ impl Composer<'_> {
         let prompt = prompt(include_str!("../prompts/plan.md"), question, "steps", step);
         let build = |mut plan: Plan| {
             grounding::drop_invented_paths(&mut plan, request);
-            (std::mem::take(&mut plan.remarks), compile(plan, self.catalog))
+            (std::mem::take(&mut plan.remarks), compile(plan.clone(), self.catalog), Some(plan))
         };
         Ok(self.converse(prompt, review, build, budget, progress).await?)
     }
@@ -117,9 +138,9 @@ impl Composer<'_> {
             return Ok(answer);
         }
         progress(Phase::Recalling);
-        let review = Review::new(self.catalog, request, Some(workflow));
+        let review = Review::new(self, request, Some(workflow));
         let operations = recall::for_change(self.catalog, request, workflow);
-        if self.model.is_small().await {
+        if self.works_in_stages().await {
             return Ok(self
                 .modify_in_stages(workflow, review, &operations, budget, progress)
                 .await?);
@@ -127,7 +148,8 @@ impl Composer<'_> {
         let question = recall::briefing(self.catalog, &operations, request, Some(workflow));
         let edit = json!({ "type": "object", "required": ["do"], "additionalProperties": true });
         let prompt = prompt(include_str!("../prompts/edit.md"), question, "edits", edit);
-        let build = |it: Revision| (it.remarks, edit::apply(workflow, it.edits, self.catalog));
+        let build =
+            |it: Revision| (it.remarks, edit::apply(workflow, it.edits, self.catalog), None);
         Ok(self.converse(prompt, review, build, budget, progress).await?)
     }
 
@@ -136,21 +158,23 @@ impl Composer<'_> {
         &self,
         mut prompt: Prompt,
         mut review: Review<'_>,
-        build: impl Fn(T) -> (Remarks, Compiled),
+        build: impl Fn(T) -> (Remarks, Compiled, Option<Plan>),
         budget: &mut Budget,
         progress: Progress<'_>,
     ) -> Result<Composition, LlmError> {
-        let mut repairs_left = self.model.retries().repair;
+        let mut repairs_left = self.repairs();
+        let mut repaired = Vec::new();
+        prompt.schema.take_if(|_| !self.rails.schema);
         progress(Phase::Planning);
         loop {
             let answer: T = self.model.ask_json(&prompt, budget).await?;
             let said = json!(answer).to_string();
-            progress(Phase::Checking);
-            let (remarks, compiled) = build(answer);
-            let composition = review.judge(remarks, compiled);
+            let (remarks, compiled, plan) = build(answer);
+            let composition = self.assess(&mut review, remarks, compiled, progress).await;
             if composition.mistakes().next().is_none() || repairs_left == 0 {
-                return Ok(review::conclude(composition));
+                return Ok(review::conclude(Composition { plan, repaired, ..composition }));
             }
+            repaired.extend(composition.mistakes().cloned());
             repairs_left -= 1;
             progress(Phase::Repairing);
             let complaint = review.complaint(&composition);
@@ -158,6 +182,14 @@ impl Composer<'_> {
             prompt.turns.truncate(1);
             prompt.turns.extend([Turn::Assistant(said), Turn::User(complaint)]);
         }
+    }
+
+    async fn works_in_stages(&self) -> bool {
+        self.rails.schema && self.model.is_small().await
+    }
+
+    fn repairs(&self) -> u32 {
+        if self.rails.repair { self.model.retries().repair } else { 0 }
     }
 }
 

@@ -15,7 +15,7 @@ pub struct Args {
     /// What each workflow should do, in plain language and in quotes
     #[arg(required = true, value_name = "GOAL")]
     goals: Vec<String>,
-    /// Compose and check, and leave nothing in n8n
+    /// Compose, check and try, and leave nothing in n8n
     #[arg(long)]
     dry_run: bool,
     /// Save the workflows in n8n, but do not publish them
@@ -59,6 +59,7 @@ fn doing(phase: Phase) -> &'static str {
         Phase::Recalling => "finding the operations",
         Phase::Planning => "planning",
         Phase::Checking => "checking",
+        Phase::Trying => "trying it on n8n",
         Phase::Repairing => "repairing",
     }
 }
@@ -74,6 +75,7 @@ fn print_json(result: &Achievement) {
         "addresses": deployed.map_or(&[][..], |deployed| &deployed.addresses),
         "questions": result.questions,
         "assumptions": result.assumptions,
+        "trial": result.trial,
         "diagnostics": result.diagnostics,
         "usage": result.usage,
     });

@@ -75,8 +75,11 @@ fn ids<'a>(node: &'a Node, catalog: &'a Catalog) -> Vec<(Field<'a>, String)> {
 
 /// The values in `words` that are in none of the workflows.
 pub fn unused<'w>(words: &str, workflows: impl Iterator<Item = &'w Workflow>) -> Vec<Diagnostic> {
-    let parameters: Vec<_> = workflows.flat_map(|it| &it.nodes).map(|it| &it.parameters).collect();
-    let all = json!(parameters);
+    let parts = |workflow: &Workflow| {
+        let nodes = workflow.nodes.iter().map(|node| json!([node.name, node.parameters]));
+        json!([workflow.name, nodes.collect::<Vec<_>>()])
+    };
+    let all = workflows.map(parts).collect::<serde_json::Value>();
     let text = all.to_string().to_lowercase();
     let has = |value: &str| text.contains(&value.to_lowercase());
     let gives_an_id = |link: &str| {

@@ -101,6 +101,10 @@ pub fn briefing(
         sections.push(format!("Cards:\n{}", cards.join("\n")));
     }
     sections.extend(workflow.map(|it| outline::outline(it, catalog, &request.text)));
+    if !request.evidence.is_empty() {
+        let warning = include_str!("../../prompts/evidence.md");
+        sections.push(format!("{warning}{}", json!(request.evidence)));
+    }
     sections.push(said(request));
     sections.join("\n\n")
 }

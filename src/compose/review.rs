@@ -2,7 +2,7 @@
 
 use super::card::card;
 use super::grounding::{self, INVENTED, UNUSED};
-use super::{Composition, Request};
+use super::{Composer, Composition, Rails, Request};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Audience, Diagnostic, Severity};
 use crate::plan::{DELIVERY_PLACEHOLDER, Remarks};
@@ -20,19 +20,25 @@ pub struct Review<'a> {
     pub catalog: &'a Catalog,
     pub request: &'a Request,
     /// The workflow that is being changed.
-    original: Option<&'a Workflow>,
+    pub original: Option<&'a Workflow>,
+    rails: Rails,
     /// Doubts that the model has heard once. It may know better, so they are not repeated.
     raised: HashSet<String>,
 }
 
 impl<'a> Review<'a> {
-    pub fn new(catalog: &'a Catalog, request: &'a Request, original: Option<&'a Workflow>) -> Self {
-        Self { catalog, request, original, raised: HashSet::new() }
+    pub fn new(
+        composer: &Composer<'a>,
+        request: &'a Request,
+        original: Option<&'a Workflow>,
+    ) -> Self {
+        let Composer { catalog, rails, .. } = *composer;
+        Self { catalog, request, original, rails, raised: HashSet::new() }
     }
 
     /// A review that gives no benefit of the doubt, for a model that was not told of any.
     pub fn afresh(&self) -> Self {
-        Self::new(self.catalog, self.request, self.original)
+        Self { raised: HashSet::new(), ..*self }
     }
 
     pub fn judge(&mut self, remarks: Remarks, compiled: Compiled) -> Composition {
@@ -73,6 +79,9 @@ impl<'a> Review<'a> {
 
     fn examine(&self, workflow: &Workflow) -> Vec<Diagnostic> {
         let findings = |workflow| {
+            if !self.rails.checker {
+                return Vec::new();
+            }
             let mut found = check::check(workflow, self.catalog);
             found.extend(check::readiness(workflow, self.catalog, true));
             found
@@ -94,8 +103,10 @@ impl<'a> Review<'a> {
                 found.push(Diagnostic::error("no-change", "these edits change nothing"));
             }
         }
-        found.extend(grounding::invented(workflow, self.catalog, &known));
-        found.extend(grounding::unused(&given, self.original.into_iter().chain([workflow])));
+        if self.rails.grounding {
+            found.extend(grounding::invented(workflow, self.catalog, &known));
+            found.extend(grounding::unused(&given, self.original.into_iter().chain([workflow])));
+        }
         let posts_here = |it: &&crate::workflow::Node| {
             it.parameters.get("url") == Some(&DELIVERY_PLACEHOLDER.into())
         };

@@ -51,16 +51,19 @@ impl Composer<'_> {
             _ => {}
         }
         let mut best: Option<Composition> = None;
-        for attempt in 0..=self.model.retries().repair as usize {
-            let filler = Filler { catalog: self.catalog, model: self.model, values: &values, attempt };
+        for attempt in 0..=self.repairs() as usize {
+            let filler =
+                Filler { catalog: self.catalog, model: self.model, values: &values, attempt };
             let mut steps = vocabulary.steps(&sketch.steps);
             for at in 0..steps.len() {
                 steps[at].args = filler.fill(&steps, at, budget).await?;
             }
-            progress(Phase::Checking);
             let plan = Plan { name: sketch.name.clone(), steps, ..Plan::default() };
             tracing::debug!(steps = %json!(plan.steps), "filled");
-            let tried = review.afresh().judge(Remarks::default(), compile(plan, self.catalog));
+            let compiled = compile(plan.clone(), self.catalog);
+            let tried =
+                self.assess(&mut review.afresh(), Remarks::default(), compiled, progress).await;
+            let tried = Composition { plan: Some(plan), ..tried };
             let mistakes = tried.mistakes().count();
             if best.as_ref().is_none_or(|best| mistakes < best.mistakes().count()) {
                 best = Some(tried);

@@ -81,8 +81,9 @@ impl Composer<'_> {
 
         let known = format!("{words}\n{}", steps.iter().map(described).collect::<String>());
         let values = Values::new(&known);
- let forms = Forms::new(self.catalog, &values, &[]); let schema_of = |op: &str| forms.schema(op);
- let shown = Values::new(&words).shown;
+        let forms = Forms::new(self.catalog, &values, &[]);
+        let schema_of = |op: &str| forms.schema(op);
+        let shown = Values::new(&words).shown;
         let mut fill = async |about: String, schema: Value| {
             let question = format!("{about}Change: {shown}");
             let instructions = include_str!("../../../prompts/fill_edit.md");
@@ -125,9 +126,8 @@ impl Composer<'_> {
                 }
             }
         };
-        progress(Phase::Checking);
         let changed = edit::apply(workflow, vec![edit], self.catalog);
-        Ok(conclude(review.judge(Remarks::default(), changed)))
+        Ok(conclude(self.assess(&mut review, Remarks::default(), changed, progress).await))
     }
 }
 

@@ -55,7 +55,8 @@ impl Filler<'_> {
         let with = |test: &dyn Fn(&Step) -> bool| -> Vec<_> {
             Pattern::builtin().iter().filter(|it| it.plan.steps.iter().any(test)).collect()
         };
-        let mut chosen = with(&|other| is_alike(other, step) && (!is_service(step) || other.op == step.op));
+        let mut chosen =
+            with(&|other| is_alike(other, step) && (!is_service(step) || other.op == step.op));
         // Evenly spread, so that the later kinds of pattern are among them.
         let spare = chosen.len().saturating_sub(MOST_EXAMPLES);
         let (count, mut index) = (chosen.len(), 0);
@@ -99,9 +100,11 @@ fn exchanges(
     let mut exchanges = Vec::new();
     for (at, step) in steps.iter().enumerate().filter(|(_, step)| is_alike(step, like)) {
         let mut answer = Forms::written(step);
-        answer.retain(|name, _| !matches!(&**name, "method" | "url") && !settled.contains_key(name));
+        answer
+            .retain(|name, _| !matches!(&**name, "method" | "url") && !settled.contains_key(name));
         let question = format!("{}{}:", subject(step, values), branch(steps, at));
-        let request = if exchanges.is_empty() { format!("{}\n\n", values.shown) } else { String::new() };
+        let request =
+            if exchanges.is_empty() { format!("{}\n\n", values.shown) } else { String::new() };
         exchanges.push((request + &question, json!(answer)));
     }
     exchanges
@@ -138,7 +141,8 @@ fn branch(steps: &[Step], at: usize) -> String {
 }
 
 fn is_alike(one: &Step, other: &Step) -> bool {
-    kind(one) == kind(other) && !one.args.get("method").is_some_and(|it| one.op == "http" && it == "GET")
+    kind(one) == kind(other)
+        && !one.args.get("method").is_some_and(|it| one.op == "http" && it == "GET")
 }
 
 fn is_service(step: &Step) -> bool {

@@ -70,7 +70,9 @@ impl<'a> Forms<'a> {
 
     /// The arguments that an answer to [`Self::schema`] stands for.
     pub fn read(&self, mut answer: Args) -> Args {
-        answer.retain(|name, value| (name != "json" || value != "") && (name != "status" || value != 200));
+        answer.retain(|name, value| {
+            (name != "json" || value != "") && (name != "status" || value != 200)
+        });
         for (name, value) in &mut answer {
             match value.as_str() {
                 Some(short) if name == "json" => *value = read_object(short),
@@ -102,17 +104,26 @@ impl<'a> Forms<'a> {
     }
 
     fn schedule(&self) -> Value {
-        let numbers: Vec<u32> = self.values.numbers().iter().flat_map(|it| it.split('.')).flat_map(str::parse).collect();
+        let numbers: Vec<u32> = self
+            .values
+            .numbers()
+            .iter()
+            .flat_map(|it| it.split('.'))
+            .flat_map(str::parse)
+            .collect();
         let below = |limit: u32| numbers.iter().copied().filter(move |it| *it < limit);
         let two_digits = |all: IndexSet<u32>| any_of(all.iter().map(|it| format!("{it:02}")));
         let hours: IndexSet<_> = below(24).flat_map(|hour| [hour, (hour + 12) % 24]).collect();
         let hours = if hours.is_empty() { (0..24).collect() } else { hours };
         // A number that is the hour, and stands only once, is not the minute too.
-        let is_minute = |it: &u32| [':', '.', 'h'].iter().any(|sign| self.values.shown.contains(&format!("{sign}{it:02}")));
+        let is_minute = |it: &u32| {
+            [':', '.', 'h'].iter().any(|sign| self.values.shown.contains(&format!("{sign}{it:02}")))
+        };
         let minutes: IndexSet<_> = below(60).filter(is_minute).collect();
         let minutes = if minutes.is_empty() { [0].into() } else { minutes };
         let at = ("at", matching(&format!("{}:{}", two_digits(hours), two_digits(minutes))));
-        let counts = any_of(below(1000).chain([1, 30]).map(|it| it.to_string()).collect::<IndexSet<_>>());
+        let counts =
+            any_of(below(1000).chain([1, 30]).map(|it| it.to_string()).collect::<IndexSet<_>>());
         let every = ("every", matching(&format!("{counts} (seconds|minutes|hours)")));
         let day_names = json!({ "enum": ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] });
         let days =

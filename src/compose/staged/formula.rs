@@ -73,7 +73,8 @@ impl Formulas<'_> {
         let of_each = format!("{member}( [-+*/] ({member}|{number})){{0,2}}");
         let join = r#"join[(]'[^'"\\;]*'[)]"#;
         let of_list = format!("map[(]x => {of_each}[)]([.]((sum|max|min|average)[(][)]|{join}))?");
-        let method = format!("[.](length|(toUpperCase|toLowerCase|trim|sum)[(][)]|{of_list}|{join})");
+        let method =
+            format!("[.](length|(toUpperCase|toLowerCase|trim|sum)[(][)]|{of_list}|{join})");
         let term = format!("({0}({method}){{0,2}}|Number[(]{0}[)])", self.path());
         let rest = format!(" [-+*/] ({term}|{number}|{TEXT})");
         format!("({term}|[(]{term}({rest}){{1,2}}[)])({rest}){{0,4}}")
@@ -82,7 +83,8 @@ impl Formulas<'_> {
     fn path(&self) -> String {
         // Without the dot in the request, a small model that nests a field has guessed.
         let shown = &self.values.shown;
-        let nested = shown.split_whitespace().map(|it| it.trim_matches(|it: char| !it.is_alphanumeric()));
+        let nested =
+            shown.split_whitespace().map(|it| it.trim_matches(|it: char| !it.is_alphanumeric()));
         let is_path = |word: &&str| {
             word.contains('.') && word.split('.').all(|part| self.roots.contains(&part))
         };

@@ -18,8 +18,6 @@ const METHODS: &str = "(GET|POST|PUT|PATCH|DELETE)";
 /// With more, trying every order would make the grammar huge, so they keep the request's.
 const MAX_REORDERED: usize = 3;
 
-
-
 /// The steps that a request could need.
 pub struct Vocabulary<'a> {
     has_path: bool,
@@ -32,7 +30,13 @@ pub struct Vocabulary<'a> {
 }
 
 impl<'a> Vocabulary<'a> {
-    pub fn new(catalog: &'a Catalog, operations: &[&'a Operation], request: &Request, values: &'a Values<'a>) -> Self { let words = request.words();
+    pub fn new(
+        catalog: &'a Catalog,
+        operations: &[&'a Operation],
+        request: &Request,
+        values: &'a Values<'a>,
+    ) -> Self {
+        let words = request.words();
         let named_types: Vec<_> = catalog
             .recall(&words, operations.len() + 4)
             .into_iter()
@@ -87,7 +91,10 @@ impl<'a> Vocabulary<'a> {
                 false => format!("({lead_in}, {}){{{least},{most}}}", any_of(&acts)),
             };
             let orders = orders(&required).into_iter().map(|order| {
-                order.iter().map(|step| format!("{}{lead_in}, {step}", free(0, 2))).collect::<String>()
+                order
+                    .iter()
+                    .map(|step| format!("{}{lead_in}, {step}", free(0, 2)))
+                    .collect::<String>()
             });
             match required.is_empty() {
                 true => format!("{trigger}{}", free(1, 4)),
@@ -167,8 +174,8 @@ fn numbered(name: &str, steps: &[Step]) -> String {
 pub fn examples() -> impl Iterator<Item = (String, Value)> {
     let refusals =
         [("Automate my stuff please.", UNCLEAR), ("Walk my dog when it barks.", IMPOSSIBLE)];
-    let refusals =
-        refusals.map(|(request, line)| (request.to_owned(), json!({ "steps": line, "name": "None" })));
+    let refusals = refusals
+        .map(|(request, line)| (request.to_owned(), json!({ "steps": line, "name": "None" })));
     let sketched = Pattern::builtin().iter().filter_map(|Pattern { request, plan }| {
         let values = Values::new(request);
         let answer = json!({ "steps": sketch_of(plan, &values)?, "name": plan.name });

@@ -30,8 +30,9 @@ impl<'a> Values<'a> {
     /// The URL that a label stands for. What it gave as an example or a blank becomes a field.
     pub fn url(&self, label: &str) -> Option<String> {
         static BLANK: LazyLock<Regex> = LazyLock::new(|| regex(r"[<{]+([\w.]+)[>}]+"));
-        static EXAMPLE: LazyLock<Regex> =
-            LazyLock::new(|| regex(r"(?:[\s(?&]|^)(?:/[\w/-]*)?[?&](\w+)=([\w-]+)|&(\w+)=([\w-]+)"));
+        static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
+            regex(r"(?:[\s(?&]|^)(?:/[\w/-]*)?[?&](\w+)=([\w-]+)|&(\w+)=([\w-]+)")
+        });
         let at = (0..self.urls.len()).find(|&at| url_label(at) == label)?;
         let url = BLANK.replace_all(self.urls[at], "{{$1}}").into_owned();
         Some(EXAMPLE.captures_iter(&self.shown).fold(url, |url, example| {
@@ -125,7 +126,8 @@ mod tests {
 
     #[test]
     fn lifts_values_and_turns_examples_into_fields() {
-        let text = r#"GET /tide?port=Cobh loads https://h.example/Cobh/x, or 503 {"why": "no data"}"#;
+        let text =
+            r#"GET /tide?port=Cobh loads https://h.example/Cobh/x, or 503 {"why": "no data"}"#;
         let values = Values::new(text);
         assert_eq!(values.url("URL1").as_deref(), Some("https://h.example/{{port}}/x"));
         assert_eq!(values.fields(), ["port", "loads", "or"]);
