@@ -36,6 +36,8 @@ pub struct Achievement {
     pub questions: Vec<String>,
     pub assumptions: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The mistakes of earlier tries.
+    pub repaired: Vec<Diagnostic>,
     pub usage: Usage,
 }
 
@@ -129,6 +131,7 @@ impl Achievement {
             questions,
             assumptions,
             diagnostics,
+            repaired: composition.repaired,
             ..Self::default()
         };
         match composition.impossible {

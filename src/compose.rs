@@ -5,16 +5,17 @@ mod card;
 mod grounding;
 mod literals;
 mod outline;
-mod patterns;
+
 mod rails;
 mod recall;
 mod review;
 mod staged;
 
+pub use crate::plan::Pattern;
 pub use assess::Caller;
 pub use card::card;
 pub use outline::outline;
-pub use patterns::Pattern;
+
 pub use rails::Rails;
 pub use recall::context;
 

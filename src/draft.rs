@@ -3,6 +3,7 @@
 use crate::deploy::Base;
 use crate::diagnostic::Diagnostic;
 use crate::message::Chat;
+use crate::plan::Plan;
 use crate::redact::Secrets;
 use crate::trial;
 use crate::workflow::Workflow;
@@ -29,6 +30,8 @@ pub struct Draft {
     pub answered: Vec<(String, String)>,
     /// `None` until the first questions are answered.
     pub workflow: Option<Workflow>,
+    /// What the workflow was compiled from, until it is changed.
+    pub plan: Option<Plan>,
     pub open: Option<Open>,
     pub assumptions: Vec<String>,
     pub suggestions: Vec<String>,
@@ -62,6 +65,7 @@ impl Draft {
             said: Vec::new(),
             answered: Vec::new(),
             workflow: None,
+            plan: None,
             open: None,
             assumptions: Vec::new(),
             suggestions: Vec::new(),

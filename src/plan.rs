@@ -3,8 +3,10 @@
 //! `docs/plans.md` describes the language.
 
 mod normalize;
+mod patterns;
 
 pub use normalize::normalize;
+pub use patterns::Pattern;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};

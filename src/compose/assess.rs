@@ -38,12 +38,20 @@ impl Composer<'_> {
         progress(Phase::Trying);
         let report = caller.run(workflow).await;
         let mut failures: Vec<_> = errors(&report).cloned().collect();
+        if failures.is_empty() && report.cases.iter().all(|case| case.failure.is_some()) {
+            // The samples may be to blame, and the model may know that.
+            let doubts = report.diagnostics().iter().filter(|it| it.code == "run-failed");
+            failures.extend(doubts.filter_map(|doubt| review.raise_once(doubt)));
+        }
         // What failed before is not this change's to repair, unless it is meant as the repair.
         let is_a_fix = !review.request.evidence.is_empty();
         if let Some(original) = review.original.filter(|_| !failures.is_empty() && !is_a_fix) {
             let before = caller.run(original).await;
             failures.retain(|new| {
-                !errors(&before).any(|old| (&old.code, &old.node) == (&new.code, &new.node))
+                !before
+                    .diagnostics()
+                    .iter()
+                    .any(|old| (&old.code, &old.node) == (&new.code, &new.node))
             });
         }
         composition.diagnostics.extend(failures);

@@ -77,6 +77,16 @@ impl<'a> Review<'a> {
         Composition { attempt: Some(workflow), diagnostics, ..composition }
     }
 
+    /// A doubt as a mistake, unless the model has heard it.
+    pub fn raise_once(&mut self, doubt: &Diagnostic) -> Option<Diagnostic> {
+        let (severity, audience) = (Severity::Error, Audience::Model);
+        self.raised.insert(doubt.message.clone()).then(|| Diagnostic {
+            severity,
+            audience,
+            ..doubt.clone()
+        })
+    }
+
     fn examine(&self, workflow: &Workflow) -> Vec<Diagnostic> {
         let findings = |workflow| {
             if !self.rails.checker {

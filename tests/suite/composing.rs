@@ -7,7 +7,7 @@ mod properties;
 mod running;
 
 use flowright::catalog::Catalog;
-use flowright::compose::Pattern;
+use flowright::plan::Pattern;
 use flowright::workflow::check;
 use flowright::workflow::compile::compile;
 

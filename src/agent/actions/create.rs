@@ -6,7 +6,7 @@ use crate::agent::outcome::{Asking, Outcome};
 use crate::agent::phrase::{Phrase, phrase};
 use crate::agent::turn::{Turn, unless_stopped};
 use crate::agent::{Failure, preview};
-use crate::compose::{Composer, Composition, Phase, Request};
+use crate::compose::{Caller, Composer, Composition, Phase, Request};
 use crate::diagnostic::Diagnostic;
 use crate::draft::{Draft, Open};
 use crate::message::ButtonStyle::Plain;
@@ -113,7 +113,7 @@ pub async fn compose(turn: &mut Turn<'_>, mut draft: Draft, text: String) -> Act
         draft.workflow = Some(workflow);
         (draft.assumptions, draft.suggestions) = (assumptions, suggestions);
         draft.record_request(text);
-        try_out::test(turn, &mut draft).await?;
+        (draft.plan, draft.trial) = (composition.plan, composition.trial);
     } else if draft.workflow.is_some()
         && let Some(question) = which_step(&composition.diagnostics)
     {
@@ -135,16 +135,13 @@ async fn ask_composer(
     draft: &Draft,
     text: &str,
 ) -> Result<Composition, Failure> {
-    let composer = Composer { catalog: turn.services.catalog(), model: turn.services.model()? };
+    let (services, trial) = (turn.services, draft.tried_on.clone());
+    let caller = Some(Caller { services, user: turn.user, secrets: &draft.secrets, trial });
+    let composer = Composer { caller, ..Composer::new(services.catalog(), services.model()?) };
     let request = Request {
         text: text.to_owned(),
-        earlier: draft
-            .said
-            .iter()
-            .chain([&draft.evidence])
-            .filter(|it| !it.is_empty())
-            .cloned()
-            .collect(),
+        earlier: draft.said.clone(),
+        evidence: draft.evidence.clone(),
         answered: draft.answered.clone(),
         timezone: turn.timezone(),
         in_chat: turn.has_chat_to_post_in(),
@@ -153,6 +150,7 @@ async fn ask_composer(
     let progress = |phase| {
         show(Phrase::new(match phase {
             Phase::Checking => CHECKING,
+            Phase::Trying => try_out::TRYING,
             Phase::Repairing => REPAIRING,
             _ => PLANNING,
         }));

@@ -5,9 +5,8 @@ use super::forms::Forms;
 use super::schema::by_example;
 use super::values::Values;
 use crate::catalog::Catalog;
-use crate::compose::Pattern;
 use crate::llm::{Budget, LlmError, Model};
-use crate::plan::{Args, Step};
+use crate::plan::{Args, Pattern, Step};
 use crate::workflow::compile::{Block, text_of};
 use serde_json::{Value, json};
 

@@ -3,9 +3,9 @@
 use super::schema::{any_of, escaped};
 use super::values::{Values, url_label};
 use crate::catalog::{Catalog, Operation};
+use crate::compose::Request;
 use crate::compose::literals::{Kind, of_kind};
-use crate::compose::{Pattern, Request};
-use crate::plan::{Args, Plan, Step};
+use crate::plan::{Args, Pattern, Plan, Step};
 use crate::workflow::Node;
 use crate::workflow::compile::{outputs, text_of};
 use serde_json::{Value, json};

@@ -10,6 +10,8 @@ use crate::plan::{Args, Step};
 use crate::workflow::{Edge, Graph, MAIN, Node, Workflow, layout};
 use std::collections::HashSet;
 
+const MOST_MERGE_INPUTS: usize = 10;
+
 pub struct Builder<'c> {
     pub workflow: Workflow,
     pub catalog: &'c Catalog,
@@ -265,10 +267,27 @@ impl<'c> Builder<'c> {
                 ends.extend(open.map(|output| (step.name.clone(), output)));
             }
             let to = node.name.clone();
-            for (from, output) in ends {
+            for (from, output) in self.joined(ends) {
                 self.workflow.connect(Edge { from: &from, kind: MAIN, output, to: &to, input: 0 });
             }
         }
+    }
+
+    /// A loop that is fed twice in one round moves on at the first, and finishes without the second.
+    fn joined(&mut self, ends: Vec<(String, usize)>) -> Vec<(String, usize)> {
+        let merge = Step { op: "merge".into(), ..Step::default() };
+        let can_merge = (2..=MOST_MERGE_INPUTS).contains(&ends.len());
+        let Some(Ok(name)) = can_merge.then(|| self.create(&merge, &HashSet::new())) else {
+            return ends;
+        };
+        if let Some(node) = self.workflow.node_mut(&name) {
+            node.parameters.insert("numberInputs".into(), ends.len().into());
+        }
+        for (input, (from, output)) in ends.iter().enumerate() {
+            self.workflow.connect(Edge { from, kind: MAIN, output: *output, to: &name, input });
+        }
+        layout::place(&mut self.workflow, &[name.clone()].into());
+        vec![(name, 0)]
     }
 
     /// A webhook waits for a response exactly when one follows it.

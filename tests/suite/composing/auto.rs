@@ -77,7 +77,8 @@ async fn a_value_that_was_given_must_be_used() {
     assert!(
         last_turn(&model.requests()[1]).contains("`http://127.0.0.1:9/p/4`, but no step uses it")
     );
-    assert_eq!((&results[0]["ok"], &results[0]["diagnostics"]), (&json!(true), &json!([])));
+    assert_eq!(results[0]["ok"], true);
+    assert!(!results[0]["diagnostics"].to_string().contains("unused-value"));
 }
 
 #[tokio::test]
@@ -106,21 +107,38 @@ async fn each_failure_names_its_cause_and_the_batch_goes_on() {
 #[tokio::test]
 async fn a_small_model_chooses_the_steps_and_then_fills_them_in() {
     let model = ScriptedModel::start().await;
-    model.say(json!({"steps": "webhook, if, POST http://127.0.0.1:9/a, else, respond"}));
-    let args = [
-        json!({"method": "POST", "path": "in"}),
-        json!({"when": "n > 1"}),
-        json!({"method": "POST", "url": "http://127.0.0.1:9/a"}),
-        json!({"status": 400}),
-    ];
-    model.say(json!({"steps": args.map(|args| json!({"args": args})), "name": "Gate"}));
+    model.say(json!({"steps": "on POST, if, POST URL1, else, respond", "name": "Gate"}));
+    model.say(json!({"when": "n > 1"})).say(json!({"json": "size = n; unit = 'cm'"}));
+    model.say(json!({"status": 400, "json": ""}));
     let sandbox = Sandbox::new().with_model(&model).with("OPENAI_MODEL", "tiny-1b");
-    let goal = "POST /in: with n over 1 POST http://127.0.0.1:9/a, else 400";
+    let goal = "POST /in: with n over 1 POST its size and unit to http://127.0.0.1:9/a, else 400";
     let result = sandbox.run(&["auto", "--dry-run", "--json", goal]).await.json_lines().remove(0);
     assert_eq!(result["ok"], true, "{result}");
     assert_eq!(result["workflow"]["connections"]["Check 1"]["main"][1][0]["node"], "Respond");
-    let schema = &model.requests()[1]["response_format"]["json_schema"]["schema"];
-    let url =
-        &schema["properties"]["steps"]["prefixItems"][2]["properties"]["args"]["properties"]["url"];
-    assert_eq!(url, &json!({"enum": ["http://127.0.0.1:9/a"]}));
+    let call = &result["workflow"]["nodes"][2]["parameters"];
+    assert_eq!(call["url"], "http://127.0.0.1:9/a");
+    assert_eq!(call["jsonBody"], r#"={{ { "size": $json.body.n, "unit": "cm" } }}"#);
+    let schema = &model.requests()[3]["response_format"]["json_schema"]["schema"];
+    assert_eq!(schema["anyOf"][0]["properties"]["status"], json!({"enum": [400, 200]}));
+}
+
+#[tokio::test]
+async fn what_a_trial_finds_goes_back_to_the_model() {
+    let model = ScriptedModel::start().await;
+    let answering = |code: &str| {
+        let mut plan = hook_then(json!({"op": "code", "args": {"js": code}}));
+        plan["steps"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!({"op": "respond", "args": {"text": "hi"}}));
+        plan
+    };
+    model.say(answering("const rows = []; return [{json: {first: rows[0].name}}];"));
+    model.say(answering("return [{json: {first: 1}}];"));
+    let sandbox = Sandbox::new().with_n8n().with_model(&model);
+    let ran = sandbox.run(&["auto", "--dry-run", "--json", "POST /in says hi"]).await;
+    let result = &ran.json_lines()[0];
+    assert_eq!((&result["ok"], &result["usage"]["calls"]), (&json!(true), &json!(2)), "{result}");
+    assert!(last_turn(&model.requests()[1]).contains("reading 'name'"));
+    assert_eq!(result["trial"]["cases"][0]["response"]["body"], "hi");
 }

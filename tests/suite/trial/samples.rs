@@ -2,8 +2,8 @@
 
 use super::{codes, hook, planned, sandbox, tried, tried_in};
 use crate::support::{Recorder, Sandbox, eventually, http};
-use flowright::compose::Pattern;
 use flowright::diagnostic::Severity;
+use flowright::plan::Pattern;
 use flowright::trial::{Options, Recording, Report, Verdict};
 use futures::StreamExt;
 use serde_json::{Value, json};

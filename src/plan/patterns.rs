@@ -1,6 +1,6 @@
 //! Requests with plans that work, which are shown to a model as examples.
 
-use crate::plan::Plan;
+use super::Plan;
 use serde::{Deserialize, Serialize};
 use std::sync::LazyLock;
 
