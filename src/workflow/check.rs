@@ -12,11 +12,12 @@ mod fields;
 mod findings;
 mod fix;
 mod flow;
-mod http;
+mod members;
 mod nodes;
 mod parameters;
 mod path;
 mod references;
+mod requests;
 mod responses;
 mod schedules;
 mod settings;
@@ -38,7 +39,7 @@ const RULES: &[fn(&Subject<'_>, &mut Findings)] = &[
     nodes::check,
     parameters::check,
     credentials::check,
-    http::check,
+    requests::check,
     schedules::check,
     expressions::check,
     code::check,

@@ -88,7 +88,7 @@ fn skip_padding(mut text: &str) -> &str {
     loop {
         text = text.trim_start_matches(|it: char| it.is_whitespace() || it == '\u{feff}');
         let Some(fenced) = text.strip_prefix("```") else { return text };
-        text = fenced.strip_prefix("json").unwrap_or(fenced);
+        text = fenced.trim_start_matches(|it: char| it.is_ascii_alphanumeric());
     }
 }
 
@@ -196,6 +196,7 @@ mod tests {
         for text in [
             format!("\u{feff}{sample:#}\n").replace('\n', "\r\n"),
             format!("```json\n{sample:#}\n```\n"),
+            format!("```jsonl\n{sample}\n```\n"),
             json!([sample]).to_string(),
             json!({"data": [sample], "nextCursor": null}).to_string(),
             json!({"id": 7, "workflow": {"nodes": [], "workflow": sample}}).to_string(),

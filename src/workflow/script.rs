@@ -77,6 +77,8 @@ pub enum Returned {
     List(Option<Vec<String>>),
     /// An object, likewise.
     Item(Option<Vec<String>>),
+    /// An item whose `json` is no object, or has fields beside it.
+    Misshapen,
     Unknown,
 }
 

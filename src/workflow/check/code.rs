@@ -3,9 +3,9 @@
 use super::findings::{Findings, excerpt};
 use super::path::Path;
 use super::subject::{Step, Subject};
-use super::{fields, references, spelling};
+use super::{fields, members, references, spelling};
 use crate::catalog::WITHHELD;
-use crate::workflow::script::globals::{IN_CODE, MAX_UNKNOWN_NAMES};
+use crate::workflow::script::globals::{IN_CODE, MAX_UNKNOWN_NAMES, METHODS, METHODS_IN_CODE};
 use crate::workflow::script::{self, Identifier, Link, Returned, Script, ScriptError};
 use std::collections::HashSet;
 
@@ -89,6 +89,8 @@ impl Review<'_> {
         match parsed {
             Ok(script) => {
                 self.names(script, out);
+                self.methods(script, out);
+                members::check(step, script, path, out);
                 self.result(script, subject.graph.outputs(step.at).count() > 0, out);
                 references::check(subject, step, script, path, out);
                 if !script.sets_properties {
@@ -166,6 +168,27 @@ impl Review<'_> {
         }
     }
 
+    fn methods(&self, script: &Script, out: &mut Findings) {
+        // These bring values whose methods we do not list.
+        let is_open = ["require", "helpers", "this.", "Buffer", "DataView", "Reflect", "Stream"]
+            .iter()
+            .any(|word| self.source.contains(word));
+        for method in members::unknown_methods(script, self.source, &METHODS_IN_CODE) {
+            let (message, meant) = match METHODS.contains(method) {
+                true => (format!("n8n adds {method}() only in expressions, not in code"), None),
+                false => (
+                    format!("no value has a method {method}()"),
+                    spelling::meant(method, METHODS_IN_CODE.iter().copied()),
+                ),
+            };
+            if !is_open || meant.is_some() {
+                out.error(self.step, self.path, "unknown-method", message)
+                    .only_if(!is_open)
+                    .choices(method, meant);
+            }
+        }
+    }
+
     fn result(&self, script: &Script, is_followed: bool, out: &mut Findings) {
         let is_silent = script.returns.iter().all(|it| *it == Returned::Nothing);
         let misfit = |returned: &Returned| match (self.mode, returned) {
@@ -174,6 +197,9 @@ impl Review<'_> {
             }
             (Mode::EachItem, Returned::Scalar | Returned::ListOfScalars | Returned::List(_)) => {
                 Some("code that runs for each item must return one object, such as {json: {…}}")
+            }
+            (Mode::AllItems, Returned::Misshapen) => {
+                Some("an item's json must be an object, and its fields must all be inside it")
             }
             _ => None,
         };

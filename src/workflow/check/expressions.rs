@@ -3,7 +3,7 @@
 use super::findings::{Findings, excerpt};
 use super::path::Path;
 use super::subject::{Step, Subject};
-use super::{braces, fields, references, spelling};
+use super::{braces, fields, members, references, spelling};
 use crate::catalog::{Kind, Property, Resolved};
 use crate::workflow::script::globals::{IN_EXPRESSIONS, MAX_UNKNOWN_NAMES, METHODS};
 use crate::workflow::script::{self, Link, Part, PartKind, Script, ScriptError};
@@ -121,6 +121,7 @@ impl Scan<'_, '_> {
             }
         };
         self.names(&script, source, path);
+        members::check(self.step, &script, path, self.out);
         references::check(self.subject, self.step, &script, path, self.out);
         fields::check_script(self.subject, self.step, &script, path, self.out);
         true
@@ -169,14 +170,7 @@ impl Scan<'_, '_> {
                 out.warning(step, path, "blocked-by-default", message);
             }
         }
-        let unknown = script.methods.iter().filter(|method| !METHODS.contains(method.as_str()));
-        for method in unknown.take(MAX_UNKNOWN_NAMES) {
-            // An object literal in the expression may define it.
-            if source.matches(method.as_str()).count()
-                > source.matches(&format!(".{method}")).count()
-            {
-                continue;
-            }
+        for method in members::unknown_methods(script, source, &METHODS) {
             let message = format!("no value has a method {method}(), so the result is empty");
             let meant = spelling::meant(method, METHODS.iter().copied());
             out.error(step, path, "unknown-method", message).choices(method, meant);

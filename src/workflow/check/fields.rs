@@ -8,24 +8,76 @@ use super::findings::Findings;
 use super::path::Path;
 use super::spelling;
 use super::subject::{Step, Subject};
+use crate::catalog::Shape;
 use crate::workflow::script::{Script, Source};
+use serde_json::Value;
 use yields::Fields;
 
 /// A shorter name is too often a letter away from another real one.
 const MIN_SLIP_LENGTH: usize = 5;
 
-/// Checks the parameters that name a field outright.
+/// The node, the parameter that names fields of its input, and for a list the key in each entry.
+const NAMING: &[(&str, &str, &str)] = &[
+    ("splitOut", "fieldToSplitOut", ""),
+    ("removeDuplicates", "fieldsToCompare", ""),
+    ("merge", "fieldsToMatchString", ""),
+    ("summarize", "fieldsToSplitBy", ""),
+    ("summarize", "fieldsToSummarize.values", "field"),
+    ("sort", "sortFieldsUi.sortField", "fieldName"),
+    ("aggregate", "fieldsToAggregate.fieldToAggregate", "fieldToAggregate"),
+];
+
 pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
-    for step in subject.steps_of("splitOut").filter(|step| step.runs) {
-        let names = step.text("fieldToSplitOut").unwrap_or_default();
-        if names.contains(['$', '{', '[', '=']) || step.is_on("options.disableDotNotation") {
-            continue;
+    for step in subject.steps.iter().filter(|step| step.runs) {
+        for (_, parameter, key) in NAMING.iter().filter(|(kind, ..)| *kind == step.kind()) {
+            let entries = step.entries(parameter).iter().filter_map(|entry| entry[key].as_str());
+            for names in entries.chain(step.text(parameter)) {
+                named_outright(subject, step, parameter, names, out);
+            }
         }
-        let input = Yields::of(subject).seen_by(subject, step);
-        let parameters = Path::parameters(step.at);
-        let reader = Reader { step, path: &parameters.key("fieldToSplitOut"), is_guarded: false };
-        for name in names.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+        let rules = step.entries("rules.values").iter().map(|rule| ("rules", &rule["conditions"]));
+        for (parameter, filter) in rules.chain(step.get("conditions").map(|it| ("conditions", it))) {
+            compared_types(subject, step, parameter, filter, out);
+        }
+    }
+}
+
+fn named_outright(subject: &Subject<'_>, step: &Step<'_>, parameter: &str, names: &str, out: &mut Findings) {
+    if names.contains(['$', '{', '[', '=']) || step.is_on("options.disableDotNotation") {
+        return;
+    }
+    let input = Yields::of(subject).seen_by(subject, step);
+    let parameters = Path::parameters(step.at);
+    let reader = Reader { step, path: &parameters.key(parameter), is_guarded: false };
+    for name in names.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+        if !input.known.contains_key(name) {
             reader.read(&name.split('.').collect::<Vec<_>>(), &input, "its input", out);
+        }
+    }
+}
+
+/// A strict comparison fails on a field that was given another type.
+fn compared_types(subject: &Subject<'_>, step: &Step<'_>, parameter: &str, filter: &Value, out: &mut Findings) {
+    if filter["options"]["typeValidation"] == "loose" || step.is_on("looseTypeValidation") {
+        return;
+    }
+    for condition in filter["conditions"].as_array().into_iter().flatten() {
+        let left = condition["leftValue"].as_str().and_then(|it| it.strip_prefix("={{")?.strip_suffix("}}"));
+        let Some(name) = left.and_then(|it| it.trim().strip_prefix("$json.")) else { continue };
+        let input = Yields::of(subject).seen_by(subject, step);
+        let actual = match input.known.get(name).filter(|_| input.is_complete) {
+            Some(Shape::String) => "string",
+            Some(Shape::Number) => "number",
+            Some(Shape::Boolean) => "boolean",
+            _ => continue,
+        };
+        let wanted = condition["operator"]["type"].as_str().unwrap_or_default();
+        if wanted != actual && matches!(wanted, "string" | "number" | "boolean" | "array" | "object") {
+            let message = format!(
+                "{name} is a {actual}, so a strict {wanted} comparison fails; compare it as a \
+                 {actual}, or set options.typeValidation to \"loose\""
+            );
+            out.error(step, &Path::parameters(step.at).key(parameter), "invalid-condition", message);
         }
     }
 }
@@ -90,9 +142,12 @@ impl Reader<'_> {
         let finding = out.error(self.step, self.path, "unknown-field", message);
         finding.only_if(!self.is_guarded);
         let holder = fields.known.iter().find(|(_, shape)| shape.field(name).is_some());
-        let is_webhook = fields.known.contains_key("body") && fields.known.contains_key("query");
+        let is_webhook = fields.known.contains_key("webhookUrl");
         match holder {
             Some((holder, _)) => finding.append(&format!("; did you mean {holder}.{name}?")),
+            None if is_webhook && name == "body" => finding.append(
+                "; the webhook listens for GET, which has no body: read query, or set httpMethod",
+            ),
             None if is_webhook && spelling::meant(name, known()).is_none() => finding
                 .append(&format!("; what a webhook is sent is under body.{name} or query.{name}")),
             None => finding.choices(name, known()),

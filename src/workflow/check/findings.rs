@@ -65,9 +65,13 @@ impl Findings {
             pointer: path.pointer(),
             change: None,
             node: step.map(|step| step.at),
-            may_suggest: self.0.len() < MAX_SUGGESTIONS,
+            may_suggest: self.may_suggest(),
         };
         self.0.push_mut(finding)
+    }
+
+    pub fn may_suggest(&self) -> bool {
+        self.0.len() < MAX_SUGGESTIONS
     }
 
     pub fn into_diagnostics(mut self) -> Vec<Diagnostic> {

@@ -3,7 +3,15 @@
 use super::findings::Findings;
 use super::path::Path;
 use super::subject::{Step, Subject};
+use crate::catalog::Port;
 use crate::workflow::strings;
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+/// The nodes that yield an item whenever they get one.
+const PASSING: &str = "
+    agent aggregate chainLlm convertToFile crypto dateTime html httpRequest informationExtractor
+    limit markdown noOp openAi renameKeys respondToWebhook set sort wait xml";
 
 pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
     let has_trigger = subject.steps.iter().any(|step| step.is_trigger);
@@ -38,28 +46,60 @@ fn unreachable(subject: &Subject<'_>, out: &mut Findings) {
         let only_prepares = matches!(step.kind(), "if" | "switch" | "filter" | "wait" | "splitOut");
         only_prepares && step.is_live() && graph.outputs(step.at).count() == 0
     });
-    for step in subject.steps.iter().filter(|it| !it.runs && !it.is_note()) {
-        let path = Path::node(step.at);
-        if step.is_sub_node() {
-            if graph.outgoing(step.at).is_empty() {
-                out.warning(step, &path, "unreachable-node", "it is attached to no node");
-            }
-        } else if graph.inputs(step.at).all(|wire| graph.leads_to(step.at, wire.from)) {
-            let followers = graph.outputs(step.at).count() > 0;
-            let message = match followers {
-                true => "nothing leads to it, so it never runs, nor what only follows it",
-                false => "nothing leads to it, so it never runs",
-            };
-            let is_cut = nothing_runs
-                || idle_trigger.is_some()
-                || has_loose_end
-                || followers && reads_items(step);
-            out.error(step, &path, "unreachable-node", message).only_if(is_cut);
-        }
+    let idle = subject.steps.iter().filter(|it| !it.runs && !it.is_note());
+    let (sub_nodes, mut heads): (Vec<_>, Vec<_>) = idle.partition(|step| step.is_sub_node());
+    let vacant = LazyCell::new(|| vacant_ports(subject));
+    for step in sub_nodes.into_iter().filter(|step| graph.outgoing(step.at).is_empty()) {
+        // An agent does its job without a memory, and people do leave one beside it.
+        let mut ports = step.outputs.iter().flat_map(|ports| ports.iter());
+        out.error(step, &Path::node(step.at), "unreachable-node", "it is attached to no node")
+            .only_if(ports.any(|port| port.kind != "ai_memory" && vacant.contains(&*port.kind)));
+    }
+    heads.retain(|step| graph.inputs(step.at).all(|wire| graph.leads_to(step.at, wire.from)));
+    for step in &heads {
+        let followers = graph.outputs(step.at).count() > 0;
+        let message = match followers {
+            true => "nothing leads to it, so it never runs, nor what only follows it",
+            false => "nothing leads to it, so it never runs",
+        };
+        let is_cut = nothing_runs
+            || idle_trigger.is_some()
+            || has_loose_end
+            || followers && reads_items(step)
+            // Those who park nodes mostly park several, and out of the way.
+            || heads.len() == 1 && subject.steps.iter().any(|it| lines_up(subject, it, step));
+        out.error(step, &Path::node(step.at), "unreachable-node", message).only_if(is_cut);
     }
     if let Some(trigger) = idle_trigger.filter(|_| !nothing_runs) {
         out.warning(trigger, &Path::node(trigger.at), "dead-end", "this trigger leads to no node");
     }
+}
+
+/// The kinds of sub-node for which a running node has room.
+fn vacant_ports<'s>(subject: &'s Subject<'_>) -> HashSet<&'s str> {
+    let ports = subject.steps.iter().filter(|step| step.is_live()).flat_map(|step| {
+        let is_vacant = |port: &&Port| {
+            port.kind == "ai_tool" || subject.graph.incoming(step.at).iter().all(|it| it.kind != port.kind)
+        };
+        step.inputs.as_deref().unwrap_or_default().iter().filter(is_vacant)
+    });
+    ports.map(|port| &*port.kind).collect()
+}
+
+/// Whether `next` lies on the canvas just where a free output of `step` points.
+fn lines_up(subject: &Subject<'_>, step: &Step<'_>, next: &Step<'_>) -> bool {
+    let offset = |axis: usize| {
+        let at = |it: &Step<'_>| it.node.position[axis].as_f64().unwrap_or_default();
+        at(next) - at(step)
+    };
+    let count = step.outputs.as_ref().map_or(0, |ports| ports.iter().filter(|it| it.is_main()).count());
+    let count = count + usize::from(step.node.has_error_output());
+    let is_free = |output| subject.graph.outputs(step.at).all(|wire| wire.output != output);
+    let spread = if count > 1 { 300.0 } else { 40.0 };
+    step.is_live()
+        && (1.0..=450.0).contains(&offset(0))
+        && offset(1).abs() <= spread
+        && (0..count).any(is_free)
 }
 
 /// Whether it was written to follow some other node.
@@ -125,8 +165,11 @@ fn error_output(subject: &Subject<'_>, step: &Step<'_>, out: &mut Findings) {
 fn endless_loops(subject: &Subject<'_>, out: &mut Findings) {
     let graph = &subject.graph;
     let always_passes = |step: &Step<'_>| {
-        matches!(step.kind(), "set" | "noOp" | "wait" | "limit" | "sort" | "aggregate" | "dateTime")
-            && !step.node.has_error_output()
+        let operation = step.text("operation").unwrap_or_default();
+        let writes = ["send", "post", "create", "append", "insert", "upload"];
+        let passes = PASSING.split_whitespace().any(|kind| kind == step.kind())
+            || writes.iter().any(|verb| operation.starts_with(verb));
+        passes && !step.node.has_error_output()
     };
     // Take away the nodes that may stop, then those that nothing leads to. Loops remain.
     let mut remains: Vec<_> = subject.steps.iter().map(|it| it.runs && always_passes(it)).collect();

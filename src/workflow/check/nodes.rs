@@ -21,6 +21,10 @@ const SWITCHES: &[&str] = &[
 const NUMBERS: &[&str] = &["maxTries", "waitBetweenTries"];
 const OTHER_KEYS: &[&str] =
     &["id", "webhookId", "credentials", "onError", "notes", "parameters", "typeVersion"];
+/// Keys that n8n or its template library leave in exports, and that change nothing.
+const LABELS: &str = "
+    cid color createdAt creator customTelemetryTags description extendsCredential
+    forceCustomOperation issues meta rewireOutputLogTo updatedAt";
 const ON_ERROR: &[&str] = &["stopWorkflow", "continueRegularOutput", "continueErrorOutput"];
 
 pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
@@ -162,12 +166,12 @@ fn setting(step: &Step<'_>, path: &Path<'_>, value: &Value, out: &mut Findings) 
             let message = format!("{key:?} is ignored here; it belongs inside \"parameters\"");
             out.error(step, path, "misplaced-parameter", message);
         }
+        _ if LABELS.split_whitespace().any(|label| label == key) => {}
         _ => {
-            let known = [SWITCHES, NUMBERS, OTHER_KEYS].concat();
-            if let Some(meant) = spelling::meant(key, known) {
-                out.error(step, path, "invalid-setting", format!("a node has no setting {key:?}"))
-                    .key_choices(key, [meant]);
-            }
+            let is_comment = key.starts_with(['_', '/']) || key == "comment";
+            out.error(step, path, "invalid-setting", format!("a node has no setting {key:?}"))
+                .only_if(!is_comment)
+                .key_choices(key, [SWITCHES, NUMBERS, OTHER_KEYS].concat());
         }
     }
 }

@@ -103,7 +103,7 @@ fn misuse(root: &str, accessors: &[&str], chain: &[Link]) -> Option<String> {
     }
     let item_at = match accessor {
         "item" if is_called(1) => return Some(format!("{root}.item is a value; drop the ()")),
-        "first" | "last" | "all" if chain.len() > 1 && !is_called(1) => {
+        "first" | "last" | "all" if !is_called(1) => {
             return Some(format!("{root}.{accessor} is a function; add ()"));
         }
         "all" if chain.get(2)?.member() == Some("json") => {

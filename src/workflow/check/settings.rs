@@ -22,6 +22,14 @@ const OTHER_KEYS: &[&str] = &[
     "saveManualExecutions",
     "saveExecutionProgress",
     "callerIds",
+    "availableInMCP",
+    "binaryMode",
+    "credentialResolverId",
+    "customTelemetryTags",
+    "engineType",
+    "redactionPolicy",
+    "timeSavedMode",
+    "timeSavedPerExecution",
 ];
 
 pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
@@ -50,12 +58,11 @@ pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
             )
             .repair(text.parse::<i64>().ok());
         } else if !OTHER_KEYS.contains(&key.as_str()) {
-            // n8n adds settings often, so only a slip for a known one is a mistake.
+            // n8n adds settings often, so only a slip for a known one is surely a mistake.
             let known = CHOICES.iter().map(|(name, _)| *name).chain(OTHER_KEYS.iter().copied());
-            if let Some(meant) = spelling::meant(key, known) {
-                out.refusal(None, &path, "invalid-setting", format!("there is no setting {key:?}"))
-                    .key_choices(key, [meant]);
-            }
+            out.refusal(None, &path, "invalid-setting", format!("there is no setting {key:?}"))
+                .only_if(spelling::meant(key, known.clone()).is_some())
+                .key_choices(key, known);
         }
     }
 }

@@ -16,7 +16,7 @@ pub(super) struct Collector<'a> {
     /// How the names now being bound are declared.
     binding: Binding,
     guards: usize,
-    redeclared: Option<ScriptError>,
+    mistake: Option<ScriptError>,
 }
 
 struct Scope<'a> {
@@ -30,7 +30,8 @@ struct Scope<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Binding {
     Var,
-    LetOrConst,
+    Let,
+    Const,
     /// A parameter, function or class.
     Other,
 }
@@ -43,7 +44,7 @@ impl<'a> Collector<'a> {
             scopes: Vec::new(),
             binding: Binding::Other,
             guards: 0,
-            redeclared: None,
+            mistake: None,
         };
         collector.open_scope(true);
         collector
@@ -52,7 +53,7 @@ impl<'a> Collector<'a> {
     pub(super) fn finish(mut self) -> Result<Script, ScriptError> {
         self.close_scope();
         self.script.identifiers.sort_by_key(|identifier| identifier.span.start);
-        self.redeclared.map_or(Ok(self.script), Err)
+        self.mistake.map_or(Ok(self.script), Err)
     }
 
     fn open_scope(&mut self, is_function: bool) {
@@ -70,7 +71,12 @@ impl<'a> Collector<'a> {
         self.binding = scope.outer_binding;
         if !scope.names.is_empty() {
             let declared = |it: &mut Identifier| scope.names.contains_key(it.name.as_str());
-            self.script.identifiers.extract_if(scope.first_identifier.., declared).for_each(drop);
+            for it in self.script.identifiers.extract_if(scope.first_identifier.., declared) {
+                if it.assigned && scope.names[it.name.as_str()] == Binding::Const {
+                    let message = format!("`{}` is a constant, and cannot be assigned", it.name);
+                    self.mistake.get_or_insert(ScriptError::Syntax { message, offset: it.span.start });
+                }
+            }
         }
     }
 
@@ -81,9 +87,9 @@ impl<'a> Collector<'a> {
             return;
         };
         let earlier = scope.names.insert(name.name.as_str(), binding);
-        if earlier == Some(Binding::LetOrConst) && binding == Binding::LetOrConst {
+        if matches!((earlier, binding), (Some(Binding::Let | Binding::Const), Binding::Let | Binding::Const)) {
             let message = format!("`{}` has already been declared", name.name);
-            self.redeclared.get_or_insert(ScriptError::Syntax { message, offset });
+            self.mistake.get_or_insert(ScriptError::Syntax { message, offset });
         }
     }
 
@@ -216,7 +222,11 @@ impl<'a> Visit<'a> for Collector<'a> {
     }
 
     fn visit_variable_declaration(&mut self, declaration: &VariableDeclaration<'a>) {
-        let binding = if declaration.kind.is_var() { Binding::Var } else { Binding::LetOrConst };
+        let binding = match declaration.kind {
+            VariableDeclarationKind::Var => Binding::Var,
+            VariableDeclarationKind::Let => Binding::Let,
+            _ => Binding::Const,
+        };
         for declarator in &declaration.declarations {
             self.binding = binding;
             self.visit_binding_pattern(&declarator.id);

@@ -14,6 +14,10 @@ pub static IN_CODE: Names = LazyLock::new(|| names(&[DATA, JAVASCRIPT, CODE]));
 pub static METHODS: Names =
     LazyLock::new(|| names(&[JAVASCRIPT_METHODS, STATIC_METHODS, LUXON_METHODS, N8N_METHODS]));
 
+/// The same for code, which lacks the methods that n8n adds in expressions.
+pub static METHODS_IN_CODE: Names =
+    LazyLock::new(|| names(&[JAVASCRIPT_METHODS, STATIC_METHODS, LUXON_METHODS, CODE_METHODS]));
+
 /// The words of these lists.
 pub fn names(lists: &[&'static str]) -> HashSet<&'static str> {
     lists.iter().flat_map(|list| list.split_whitespace()).collect()
@@ -78,7 +82,14 @@ const LUXON_METHODS: &str = "
     setZone shiftTo shiftToAll splitAt splitBy startOf toBSON toDuration toFormat toHTTP toHuman
     toISO toISODate toISOTime toISOWeekDate toJSDate toLocal toLocaleParts toMillis toObject
     toRFC2822 toRelative toRelativeCalendar toSQL toSQLDate toSQLTime toSeconds toUTC toUnixInteger
-    until utc xor fromFormatExplain isInterval";
+    until utc xor getPossibleOffsets resolvedLocaleOptions fromDurationLike fromFormatExplain isInterval";
+
+const CODE_METHODS: &str = "
+    all allSettled alloc any append assert byteLength catch copy debug decode defineProperties
+    defineProperty difference dir encode error finally first for format fromAsync getAll
+    getOwnPropertyDescriptor getPrototypeOf group groupEnd info intersection isBuffer isEmpty
+    isFrozen isPrototypeOf itemMatching last length merge pairedItem race reject resolve seal setAll
+    setPrototypeOf table then time timeEnd trace union warn write";
 
 const N8N_METHODS: &str = "
     all append average base64Decode base64Encode beginningOf chunk compact diffTo diffToNow

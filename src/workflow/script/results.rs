@@ -7,11 +7,15 @@ pub(super) fn returned(value: Option<&Expression<'_>>) -> Returned {
     match value {
         None => Returned::Nothing,
         Some(value) if is_scalar(value) => Returned::Scalar,
+        Some(value) if is_misshapen(mapped(value).unwrap_or(value)) => Returned::Misshapen,
         Some(Expression::ObjectExpression(item)) => Returned::Item(fields(item)),
         Some(Expression::ArrayExpression(list)) => {
             let elements = || list.elements.iter().map(|element| element.as_expression());
             if elements().flatten().any(is_scalar) {
                 return Returned::ListOfScalars;
+            }
+            if elements().flatten().any(is_misshapen) {
+                return Returned::Misshapen;
             }
             let each: Option<Vec<_>> = elements().map(|element| item_fields(element?)).collect();
             Returned::List(each.map(|each| each.concat()))
@@ -30,6 +34,17 @@ fn is_scalar(value: &Expression<'_>) -> bool {
             | Expression::NumericLiteral(_)
             | Expression::BooleanLiteral(_)
     )
+}
+
+fn is_misshapen(item: &Expression<'_>) -> bool {
+    let Expression::ObjectExpression(item) = item else { return false };
+    let own = entries(item).unwrap_or_default();
+    let is_foreign = |key: &str| !matches!(key, "json" | "binary" | "pairedItem" | "error" | "index");
+    own.iter().find(|(key, _)| key == "json").is_some_and(|(_, json)| {
+        is_scalar(json)
+            || matches!(json, Expression::ArrayExpression(_))
+            || own.iter().any(|(key, _)| is_foreign(key))
+    })
 }
 
 /// The `item` of `list.map(x => item)` or `list.map(x => { …; return item })`.

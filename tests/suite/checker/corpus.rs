@@ -2,47 +2,71 @@
 
 use super::errors;
 use super::faults::{self, Fault};
+use crate::support::corpus;
 use flowright::workflow::read;
 use serde_json::{Value, json};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
 
-/// The records, each `{id, complete, workflow}`.
-fn corpus() -> Option<Vec<Value>> {
-    let shared = std::env::var_os("FLOWRIGHT_SHARED_DIR").unwrap_or_else(|| "../shared".into());
-    let path = PathBuf::from(shared).join("corpus/workflows.jsonl");
-    let Ok(text) = std::fs::read_to_string(&path) else {
-        eprintln!("skipped: there is no corpus at {}", path.display());
-        return None;
-    };
-    Some(text.lines().map(|line| serde_json::from_str(line).unwrap()).collect())
-}
+/// How often each kind of fault is planted.
+const PER_KIND: usize = 40;
 
-#[test]
-fn nothing_is_lost_in_reading_and_writing() {
-    for mut record in corpus().unwrap_or_default() {
-        let written = json!(read::workflow(&record.to_string()).unwrap());
-        let original = record["workflow"].as_object_mut().unwrap();
-        // These two are always written.
-        original.entry("name").or_insert(json!(""));
-        original.entry("settings").or_insert(json!({}));
-        assert_eq!(written, record["workflow"], "{}", record["id"]);
+/// Whether `written` has everything that `original` has.
+fn holds(written: &Value, original: &Value) -> bool {
+    match (written, original) {
+        (Value::Object(written), Value::Object(original)) => {
+            original.iter().all(|(key, value)| written.get(key).is_some_and(|it| holds(it, value)))
+        }
+        (Value::Array(written), Value::Array(original)) => {
+            written.len() == original.len() && written.iter().zip(original).all(|(a, b)| holds(a, b))
+        }
+        _ => written == original,
     }
 }
 
 #[test]
+fn nothing_is_lost_in_reading_and_writing() {
+    let mut mended = 0;
+    for mut record in corpus() {
+        let document = read::workflows(&record.to_string()).remove(0);
+        let written = json!(document.workflow.unwrap());
+        let original = record["workflow"].as_object_mut().unwrap();
+        // These two are always written.
+        original.entry("name").or_insert(json!(""));
+        original.entry("settings").or_insert(json!({}));
+        if document.problems.is_empty() {
+            assert_eq!(written, record["workflow"], "{}", record["id"]);
+        } else {
+            mended += 1;
+            assert!(holds(&written, &record["workflow"]), "{}", record["id"]);
+        }
+    }
+    println!("{mended} gained a key without which n8n refuses them");
+}
+
+#[test]
 fn planted_faults_give_new_errors() {
-    let Some(records) = corpus() else { return };
+    let records = corpus();
+    if records.is_empty() {
+        return;
+    }
     let complete = records.iter().filter(|record| record["complete"] == true);
     let cases: Vec<_> = complete.map(|record| (record, errors(&record["workflow"]))).collect();
     let score = |faults: &[Fault]| {
         let (mut caught, mut planted) = (0, 0);
         for (name, plant) in faults {
             let (mut own_caught, mut own_planted) = (0, 0);
-            for (record, before) in &cases {
+            let seed = |record: &Value| {
                 let mut hasher = DefaultHasher::new();
                 (name, record["id"].as_str()).hash(&mut hasher);
-                let mut bed = faults::Bed::new(record["workflow"].clone(), hasher.finish());
+                hasher.finish()
+            };
+            let mut shuffled: Vec<_> = cases.iter().collect();
+            shuffled.sort_by_cached_key(|(record, _)| seed(record));
+            for (record, before) in shuffled {
+                if own_planted == PER_KIND {
+                    break;
+                }
+                let mut bed = faults::Bed::new(record["workflow"].clone(), seed(record).reverse_bits());
                 if plant(&mut bed).is_some() && bed.workflow != record["workflow"] {
                     let is_caught = errors(&bed.workflow).iter().any(|it| !before.contains(it));
                     own_planted += 1;

@@ -170,6 +170,22 @@ pub const CERTAIN: &[Fault] = &[
         edit_code(bed, |code| format!("const n = rows.lenght + tally;\n{code}"))
     }),
     ("code without return", |bed| edit_code(bed, |code| code.replace("return ", "void "))),
+    ("constant reassigned", |bed| edit_code(bed, |code| format!("const n0 = 0; n0 = 1;\n{code}"))),
+    ("misspelt method in code", |bed| edit_code(bed, |code| code.replacen(".map(", ".mpa(", 1))),
+    ("method of the wrong kind of date", |bed| bed.replace_in_expression("$now", "$now.getTime()")),
+    ("invented node setting", |bed| bed.edit_node(any, |it| it["retries"] = json!(3))),
+    ("tool detached", |bed| bed.outputs(|kind| kind == "ai_tool").map(|it| *it = json!([]))),
+    ("URL without a host", |bed| {
+        bed.edit_node(|it| is_type(it, "httpRequest"), |it| it["parameters"]["url"] = json!("https://"))
+    }),
+    ("misspelt column", |bed| {
+        let is_mapped = |site: &Site| site.value["mappingMode"] == "defineBelow";
+        let row = bed.value(is_mapped)?["value"].as_object_mut()?;
+        let name = row.keys().next()?.clone();
+        let value = row.shift_remove(&name)?;
+        row.insert(misspell(&name), value);
+        Some(())
+    }),
 ];
 
 /// What these leave is often something that an author could mean, so many must pass.
@@ -178,6 +194,14 @@ pub const AMBIGUOUS: &[Fault] = &[
         let outputs = bed.outputs(is_main)?.as_array_mut()?;
         outputs.iter_mut().find_map(|targets| targets.as_array_mut()?.pop()).map(drop)
     }),
+    ("edge back to the node before", |bed| {
+        let name = bed.node(|it| it["type"] == "n8n-nodes-base.set")?["name"].clone();
+        let connections = &mut bed.workflow["connections"];
+        let next = text(&connections[text(&name)]["main"][0].get(0)?["node"]).to_owned();
+        connections[next]["main"] = json!([[{"node": name, "type": "main", "index": 0}]]);
+        Some(())
+    }),
+    ("memory detached", |bed| bed.outputs(|kind| kind == "ai_memory").map(|it| *it = json!([]))),
     ("edge redirected", |bed| {
         let other = bed.node(any)?["name"].clone();
         bed.target(is_main).map(|it| it["node"] = other)

@@ -50,6 +50,7 @@ fn structure() -> Vec<Case> {
                 .fold(chain([]), |all, name| add(all, node(name, "manualTrigger", json!({})))),
         ),
         ("invalid-setting", changed("onError", json!("ignore"))),
+        ("invalid-setting", changed("retries", json!(3))),
         (
             "invalid-timezone",
             with(chain([pass("A")]), "settings", json!({"timezone": "Europe/Berlinn"})),
@@ -90,6 +91,8 @@ fn parameters() -> Vec<Case> {
         ("invalid-option", http("method", json!("post"))),
         ("wrong-type", http("sendBody", json!("true"))),
         ("invalid-url", http("url", json!("127.0.0.1/orders"))),
+        ("invalid-url", http("url", json!("https://shop example/orders"))),
+        ("invalid-email", one("gmail", json!({"sendTo": "Ada", "subject": "Hi", "message": "Hi"}))),
         ("invalid-json-value", body(r#"={"a": {{ $json.body.a }}, }"#)),
         ("invalid-json-value", body(r#"={"a": "{{ $json.body.a }}"}"#)),
         ("out-of-range", schedule(json!({"field": "minutes", "minutesInterval": 90}))),
@@ -153,7 +156,22 @@ fn scripts() -> Vec<Case> {
         ("unknown-method", value("={{ $json.body.name.toUppercase() }}")),
         ("unknown-node", value("={{ $('Strat').item.json.body }}")),
         ("wrong-accessor", value("={{ $('Start').json.body }}")),
+        ("wrong-accessor", value("={{ $now.minus({days: 1}).toISOString() }}")),
+        ("wrong-argument", value("={{ $now.toFormat('YYYY-MM-DD') }}")),
         ("unknown-field", value("={{ $json.email }}")),
+        ("unknown-field", {
+            let mut workflow = value("={{ $json.body.email }}");
+            workflow["nodes"][0]["parameters"]["httpMethod"] = "GET".into();
+            workflow
+        }),
+        ("unknown-field", {
+            let by = json!({"sortFieldsUi": {"sortField": [{"fieldName": "price"}]}});
+            chain([set("A", "a"), node("B", "sort", by)])
+        }),
+        ("invalid-condition", {
+            let larger = json!({"type": "number", "operation": "gt"});
+            chain([set("A", "9"), condition("B", "={{ $json.value }}", larger, json!(1)), pass("C")])
+        }),
         (
             "unknown-field",
             chain([code("A", ALL, "return [{json: {total: 1}}]"), set("B", "={{ $json.totl }}")]),
@@ -162,6 +180,9 @@ fn scripts() -> Vec<Case> {
         ("blocked-by-default", value("={{ $env.HOME }}")),
         ("code-syntax", source(ALL, "const a = 1;\nreturn [{a: }];")),
         ("unknown-variable", source(ALL, "return await fetch('/orders')")),
+        ("code-syntax", source(ALL, "const n = 0;\nn++;\nreturn [{n}];")),
+        ("unknown-method", source(ALL, "return [{n: [1, 2].sum()}]")),
+        ("code-result", source(ALL, "return [{json: items, count: 1}]")),
         ("code-mode", source(EACH, "return $input.all()[0]")),
         ("code-result", source(EACH, "return [$json]")),
         ("code-result", source(ALL, "items.map(item => { return item })")),
@@ -185,6 +206,8 @@ fn flow() -> Vec<Case> {
     vec![
         ("missing-trigger", json!({"nodes": [pass("A")]})),
         ("unreachable-node", add(chain([]), pass("A"))),
+        ("unreachable-node", add(chain([pass("A")]), with(pass("B"), "position", json!([220, 0])))),
+        ("unreachable-node", add(defined(), node("Sums", "toolCalculator", json!({})))),
         ("dead-end", chain([with(set("A", "a"), "onError", "continueErrorOutput")])),
         (
             "missing-input",

@@ -2,6 +2,9 @@
 
 use super::{diagnostics, errors, mistakes, sound};
 use flowright::catalog::Catalog;
+use flowright::catalog::import::{Import, Prose};
+use flowright::config::PolicySettings;
+use flowright::policy;
 use flowright::workflow::{Workflow, check, read, schedule, script};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -63,10 +66,32 @@ fn any_json() -> impl Strategy<Value = Value> {
     })
 }
 
-/// A sample with some of its values replaced.
 fn mutant() -> impl Strategy<Value = Value> {
+    mutated(sample())
+}
+
+/// A node's description, in the form that `catalog sync` reads.
+fn description() -> Value {
+    let shown = json!({"show": {"operation": ["drop"], "@version": [{"_cnd": {"gte": 2}}]}});
+    let entry = json!({"name": "row", "values": [{"name": "kg", "type": "number", "default": 1}]});
+    let by_id = json!({"name": "id", "validation": [{"type": "regex", "properties": {"regex": "[0-9]+"}}]});
+    json!([{
+        "name": "n8n-nodes-acme.anvil", "displayName": "Anvil", "version": [1, 2], "defaultVersion": 2,
+        "group": ["output"], "inputs": ["main"], "outputs": [{"type": "main", "displayName": "Done"}],
+        "usableAsTool": true, "credentials": [{"name": "anvilApi", "required": true}],
+        "properties": [
+            {"name": "operation", "type": "options", "default": "drop",
+             "options": [{"name": "Drop", "value": "drop", "action": "Drop an anvil"}]},
+            {"name": "rows", "type": "fixedCollection", "default": {}, "options": [entry], "displayOptions": shown},
+            {"name": "target", "type": "resourceLocator", "default": "", "required": true, "modes": [by_id]},
+        ],
+    }])
+}
+
+/// A value with some of its parts replaced.
+fn mutated(original: impl Strategy<Value = Value>) -> impl Strategy<Value = Value> {
     let change = (prop::collection::vec(any::<Index>(), 2..9), any_json());
-    (sample(), prop::collection::vec(change, 1..4)).prop_map(|(mut workflow, changes)| {
+    (original, prop::collection::vec(change, 1..4)).prop_map(|(mut workflow, changes)| {
         for (route, value) in changes {
             *descend(&mut workflow, &route) = value;
         }
@@ -173,6 +198,43 @@ proptest! {
         let body = json!({"url": value, "sendBody": true, "specifyBody": "json", "jsonBody": value});
         let workflow = super::chain([super::node("A", "httpRequest", body), super::code("B", "runOnceForAllItems", &value)]);
         prop_assert!(diagnostics(&workflow).iter().all(|it| it.node.is_some() && it.path.is_some()));
+    }
+
+    #[test]
+    fn a_damaged_description_is_refused_or_usable(nodes in mutated(Just(description()))) {
+        let mut import = Import::default();
+        if let Ok(facts) = import.add_nodes(&nodes.to_string()).and_then(|()| import.finish(None, Prose::Kept)) {
+            let catalog = Catalog::from_facts(facts).unwrap();
+            for known in catalog.nodes() {
+                let mut node = flowright::workflow::Node::new("Step", known.name(), known.latest().0);
+                node.parameters.insert("target".into(), json!({"__rl": true, "mode": "id", "value": "a"}));
+                let found = check::check(&Workflow { nodes: vec![node], ..Workflow::default() }, &catalog);
+                prop_assert!(found.iter().all(|it| it.code != "unknown-type"));
+            }
+        }
+    }
+
+    #[test]
+    fn a_shell_is_held_in_any_mutant(workflow in mutant()) {
+        if let Some(mut workflow) = read::workflows(&workflow.to_string()).remove(0).workflow {
+            workflow.nodes.push(flowright::workflow::Node::new("Shell", "n8n-nodes-base.ssh", 1.0));
+            let settings = PolicySettings::default();
+            let concerns = policy::review(&workflow, Catalog::builtin(), &policy::Context::new(&settings));
+            prop_assert!(concerns.iter().any(|it| it.kind == policy::Kind::Shell));
+        }
+    }
+
+    #[test]
+    fn no_url_that_a_browser_takes_to_loopback_is_open(
+        before in soup("/|\\|@|:|shop.example|\t|%40|{|#"),
+        host in select(vec!["localhost", "127.1", "0x7f000001", "[::1]"]),
+        after in soup("/|\\|@|:|.|80|?|#|shop.example"),
+    ) {
+        let address = format!("http://{before}{host}{after}");
+        let is_closed = policy::is_closed_host(&address, &PolicySettings::default());
+        let parsed = url::Url::parse(&address).ok();
+        let reached = parsed.as_ref().and_then(url::Url::host_str);
+        prop_assert!(is_closed || !matches!(reached, Some("localhost" | "127.0.0.1" | "[::1]")));
     }
 
     #[test]

@@ -28,6 +28,17 @@ const EXPRESSIONS: &[&str] = &[
     "=={{ $json.body.name }}",
     "={ $json.body.name }",
     "{{ $json.body.name }}",
+    "={{ $now.plus({days: 1}).toISO() && 'ada' }}",
+    "={{ $now.toISOString() && 'ada' }}",
+    "={{ $now.getTime() && 'ada' }}",
+    "={{ $today.format('yyyy') > 2000 ? 'ada' : '' }}",
+    "={{ $today.format('YYYY') > 2000 ? 'ada' : '' }}",
+    "={{ $now.setZone('europe/oslo').isValid ? 'ada' : '' }}",
+    "={{ $now.setZone('Europe/Olso').isValid ? 'ada' : '' }}",
+    "={{ $now.startOf('Days').isValid ? 'ada' : '' }}",
+    "={{ $now.startOf('fortnight').isValid ? 'ada' : '' }}",
+    "={{ $workflow.nmae && 'ada' }}",
+    "={{ $input.first }}",
 ];
 
 const CODE: &[(&str, &str)] = &[
@@ -39,6 +50,12 @@ const CODE: &[(&str, &str)] = &[
     ("runOnceForAllItems", "return ['ada']"),
     ("runOnceForAllItems", "const value = 'ada'; const value = 'ada'; return {value}"),
     ("runOnceForAllItems", "items[0].json.value = 'ada'"),
+    ("runOnceForAllItems", "const value = ''; value = 'ada'; return {value}"),
+    ("runOnceForAllItems", "return {value: 'ADA'.toLowercase()}"),
+    ("runOnceForAllItems", "return {value: 'Ada'.toSnakeCase()}"),
+    ("runOnceForAllItems", "return [{json: {value: 'ada'}, extra: 1}]"),
+    ("runOnceForAllItems", "return [{json: [{value: 'ada'}]}]"),
+    ("runOnceForEachItem", "return {json: {value: 'ada'}, extra: 1}"),
     ("runOnceForEachItem", "return {value: await item.json.body.name}"),
     ("runOnceForEachItem", "return {value: $input.first().json.body.name}"),
     ("runOnceForEachItem", "return {value: items[0].json.body.name}"),
@@ -67,7 +84,9 @@ fn candidates() -> Vec<Value> {
         unary(false),
     ];
     let sets = EXPRESSIONS.iter().map(|text| set("", text));
-    sets.chain(CODE.iter().map(|(mode, source)| code("", mode, source))).chain(conditions).collect()
+    let mut untyped = set("", "={{ $json.body.name }}");
+    untyped["parameters"]["assignments"]["assignments"][0]["type"] = "any".into();
+    sets.chain([untyped]).chain(CODE.iter().map(|(mode, source)| code("", mode, source))).chain(conditions).collect()
 }
 
 #[tokio::test]

@@ -65,7 +65,7 @@ impl<'a> Yields<'a> {
         match step.kind() {
             _ if step.node.is_disabled() => input(),
             "if" | "filter" | "switch" | "noOp" | "limit" | "sort" | "removeDuplicates"
-            | "splitInBatches" | "textClassifier" => input(),
+            | "splitInBatches" | "textClassifier" | "respondToWebhook" => input(),
             "wait" if !matches!(step.text("resume"), Some("webhook" | "form")) => input(),
             "merge" if step.text("mode") == Some("append") => input(),
             // Fields that clash may be renamed.
@@ -76,11 +76,37 @@ impl<'a> Yields<'a> {
                     ..3.3 => step.text("include") != Some("none"),
                     _ => step.get("includeOtherFields").is_some_and(|on| on != false),
                 };
-                let own = named(assigned_names(step));
+                let own = typed(step, named(assigned_names(step)));
                 if keeps_input { with_input(own) } else { own }
             }
             "aggregate" if step.text("aggregate") == Some("aggregateAllItemData") => {
                 named(step.text("destinationFieldName"))
+            }
+            "aggregate" => {
+                let entries = step.entries("fieldsToAggregate.fieldToAggregate").iter();
+                let names = entries.flat_map(|it| {
+                    let field = it["fieldToAggregate"].as_str();
+                    [field, field.and_then(|it| it.rsplit('.').next()), it["outputFieldName"].as_str()]
+                });
+                named(names.flatten())
+            }
+            "executeWorkflowTrigger" if step.text("inputSource") == Some("workflowInputs") => {
+                named(step.entries("workflowInputs.values").iter().filter_map(|it| it["name"].as_str()))
+            }
+            "html" if step.text("operation") == Some("extractHtmlContent") => {
+                named(step.entries("extractionValues.values").iter().filter_map(|it| it["key"].as_str()))
+            }
+            "html" => named(["html", "table"]),
+            "dateTime" if step.node.version() >= 2.0 => {
+                let own = named(step.text("outputFieldName"));
+                let keeps_input = step.get("options.includeInputFields").is_some_and(|on| on != false);
+                if keeps_input { with_input(own) } else { own }
+            }
+            "crypto" => with_input(named(step.text("dataPropertyName"))),
+            "webhook" if step.text("httpMethod") == Some("GET") => {
+                let mut fields = declared(subject, step).unwrap_or_default();
+                Rc::make_mut(&mut fields.known).shift_remove("body");
+                fields
             }
             "markdown" => with_input(named(step.text("destinationKey"))),
             "formTrigger" => {
@@ -135,6 +161,24 @@ fn assigned_names<'a>(step: &Step<'a>) -> impl Iterator<Item = &'a str> {
     entries.map(move |entry| entry["name"].as_str().unwrap_or(default))
 }
 
+/// Adds the types to which Set converts its fields.
+fn typed<'a>(step: &Step<'a>, mut fields: Fields<'a>) -> Fields<'a> {
+    if step.is_on("options.ignoreConversionErrors") {
+        return fields;
+    }
+    for entry in step.entries("assignments.assignments") {
+        let shape = match entry["type"].as_str() {
+            Some("string") => &Shape::String,
+            Some("number") => &Shape::Number,
+            Some("boolean") => &Shape::Boolean,
+            _ => &Shape::Any,
+        };
+        let name = entry["name"].as_str().unwrap_or_default();
+        Rc::make_mut(&mut fields.known).entry(name.into()).and_modify(|known| *known = shape);
+    }
+    fields
+}
+
 /// Complete unless a name is computed. A dotted name may be kept whole, or nested.
 fn named<'a>(names: impl IntoIterator<Item = &'a str>) -> Fields<'a> {
     let (mut known, mut is_complete) = (IndexMap::new(), true);
@@ -154,7 +198,7 @@ fn union<'a>(sources: impl Iterator<Item = Fields<'a>>) -> Fields<'a> {
         all.is_complete &= source.is_complete;
         for (name, shape) in source.known.iter() {
             let earlier = Rc::make_mut(&mut all.known).entry(name.clone()).or_insert(shape);
-            if !std::ptr::eq(*earlier, *shape) {
+            if !std::ptr::eq(*earlier, *shape) && *earlier != *shape {
                 *earlier = &Shape::Any;
             }
         }

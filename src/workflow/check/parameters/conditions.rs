@@ -66,6 +66,12 @@ impl Walk<'_> {
             let is_catch_all = left == "" && right == "" && operation == "equals";
             self.error(&path.key("leftValue"), "invalid-condition", message).only_if(!is_catch_all);
         }
+        let is_fixed = |side: &Value| !side.as_str().is_some_and(|text| text.contains(['{', '$']));
+        if left.is_string() && !is_blank(left) && is_fixed(left) && is_fixed(right) {
+            let message = "both sides are fixed text, so the result never changes; a field is \
+                           written ={{ $json.name }}";
+            self.error(&path.key("leftValue"), "invalid-condition", message);
+        }
         self.operand(kind, left, is_strict, &path.key("leftValue"));
         let right_kind = operator["rightType"].as_str().unwrap_or(kind);
         let right_path = path.key("rightValue");

@@ -2,7 +2,9 @@
 
 use super::{Path, Walk, is_blank, is_expression};
 use crate::catalog::Property;
+use crate::workflow::check::spelling;
 use serde_json::Value;
+use std::collections::HashSet;
 
 const MODES: &[&str] = &["defineBelow", "autoMapInputData"];
 const KEYS: &[&str] = &[
@@ -59,6 +61,26 @@ impl Walk<'_> {
             let message =
                 "Google Sheets needs the columns listed in schema, or \"autoMapInputData\"";
             self.error(&path.key("schema"), "invalid-mapper", message);
+        }
+        let matched = mapper["matchingColumns"].as_array().into_iter().flatten();
+        for id in matched.filter_map(Value::as_str).filter(|_| matches!(action, "update" | "upsert")) {
+            if row.get(id).is_none() {
+                let message = format!("rows are matched by {id:?}, so that column needs a value");
+                self.error(&row_path.key(id), "invalid-mapper", message);
+            }
+        }
+        let ids = || schema.iter().filter_map(|column| column["id"].as_str());
+        let known: HashSet<_> = ids().collect();
+        for (name, value) in row.as_object().into_iter().flatten().filter(|_| !known.is_empty()) {
+            if !known.contains(name.as_str()) && !is_blank(value) {
+                let message = format!("the schema has no column {name:?}");
+                // The schema is the editor's last look at the table, which may have changed since.
+                let unused = ids().filter(|id| row.get(id).is_none());
+                let is_slip = self.out.may_suggest() && spelling::meant(name, unused).is_some();
+                self.error(&row_path.key(name), "invalid-mapper", message)
+                    .only_if(is_slip)
+                    .choices(name, ids());
+            }
         }
         for column in schema {
             let Some(id) = column["id"].as_str() else { continue };

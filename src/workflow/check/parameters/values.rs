@@ -36,7 +36,10 @@ impl Walk<'_> {
             Kind::Boolean if !value.is_boolean() && literal(value) != Some("") => {
                 let meant =
                     literal(value).and_then(|text| text.to_lowercase().parse::<bool>().ok());
-                self.wrong_type(path, "true or false", value).repair(meant);
+                // In a comparison, the editor's expression mode is a way to give any value.
+                let is_operand = property.name.starts_with("value")
+                    && value.as_str().is_some_and(|text| text.starts_with('='));
+                self.wrong_type(path, "true or false", value).only_if(!is_operand).repair(meant);
             }
             Kind::Options => self.choice(level, property, value, path),
             Kind::MultiOptions => self.choices(level, property, value, path),
