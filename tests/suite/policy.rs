@@ -1,7 +1,8 @@
-//! What needs an admin's approval. These workflows are only read, never run.
+//! What needs an admin's approval. Except in `real_n8n`, workflows are only read.
 
 mod corpus;
 mod hosts;
+mod real_n8n;
 mod scripts;
 
 use crate::support::Sandbox;

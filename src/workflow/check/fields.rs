@@ -36,13 +36,20 @@ pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
             }
         }
         let rules = step.entries("rules.values").iter().map(|rule| ("rules", &rule["conditions"]));
-        for (parameter, filter) in rules.chain(step.get("conditions").map(|it| ("conditions", it))) {
+        for (parameter, filter) in rules.chain(step.get("conditions").map(|it| ("conditions", it)))
+        {
             compared_types(subject, step, parameter, filter, out);
         }
     }
 }
 
-fn named_outright(subject: &Subject<'_>, step: &Step<'_>, parameter: &str, names: &str, out: &mut Findings) {
+fn named_outright(
+    subject: &Subject<'_>,
+    step: &Step<'_>,
+    parameter: &str,
+    names: &str,
+    out: &mut Findings,
+) {
     if names.contains(['$', '{', '[', '=']) || step.is_on("options.disableDotNotation") {
         return;
     }
@@ -57,12 +64,20 @@ fn named_outright(subject: &Subject<'_>, step: &Step<'_>, parameter: &str, names
 }
 
 /// A strict comparison fails on a field that was given another type.
-fn compared_types(subject: &Subject<'_>, step: &Step<'_>, parameter: &str, filter: &Value, out: &mut Findings) {
+fn compared_types(
+    subject: &Subject<'_>,
+    step: &Step<'_>,
+    parameter: &str,
+    filter: &Value,
+    out: &mut Findings,
+) {
     if filter["options"]["typeValidation"] == "loose" || step.is_on("looseTypeValidation") {
         return;
     }
     for condition in filter["conditions"].as_array().into_iter().flatten() {
-        let left = condition["leftValue"].as_str().and_then(|it| it.strip_prefix("={{")?.strip_suffix("}}"));
+        let left = condition["leftValue"]
+            .as_str()
+            .and_then(|it| it.strip_prefix("={{")?.strip_suffix("}}"));
         let Some(name) = left.and_then(|it| it.trim().strip_prefix("$json.")) else { continue };
         let input = Yields::of(subject).seen_by(subject, step);
         let actual = match input.known.get(name).filter(|_| input.is_complete) {
@@ -72,12 +87,19 @@ fn compared_types(subject: &Subject<'_>, step: &Step<'_>, parameter: &str, filte
             _ => continue,
         };
         let wanted = condition["operator"]["type"].as_str().unwrap_or_default();
-        if wanted != actual && matches!(wanted, "string" | "number" | "boolean" | "array" | "object") {
+        if wanted != actual
+            && matches!(wanted, "string" | "number" | "boolean" | "array" | "object")
+        {
             let message = format!(
                 "{name} is a {actual}, so a strict {wanted} comparison fails; compare it as a \
                  {actual}, or set options.typeValidation to \"loose\""
             );
-            out.error(step, &Path::parameters(step.at).key(parameter), "invalid-condition", message);
+            out.error(
+                step,
+                &Path::parameters(step.at).key(parameter),
+                "invalid-condition",
+                message,
+            );
         }
     }
 }

@@ -79,7 +79,8 @@ fn unreachable(subject: &Subject<'_>, out: &mut Findings) {
 fn vacant_ports<'s>(subject: &'s Subject<'_>) -> HashSet<&'s str> {
     let ports = subject.steps.iter().filter(|step| step.is_live()).flat_map(|step| {
         let is_vacant = |port: &&Port| {
-            port.kind == "ai_tool" || subject.graph.incoming(step.at).iter().all(|it| it.kind != port.kind)
+            port.kind == "ai_tool"
+                || subject.graph.incoming(step.at).iter().all(|it| it.kind != port.kind)
         };
         step.inputs.as_deref().unwrap_or_default().iter().filter(is_vacant)
     });
@@ -92,7 +93,8 @@ fn lines_up(subject: &Subject<'_>, step: &Step<'_>, next: &Step<'_>) -> bool {
         let at = |it: &Step<'_>| it.node.position[axis].as_f64().unwrap_or_default();
         at(next) - at(step)
     };
-    let count = step.outputs.as_ref().map_or(0, |ports| ports.iter().filter(|it| it.is_main()).count());
+    let count =
+        step.outputs.as_ref().map_or(0, |ports| ports.iter().filter(|it| it.is_main()).count());
     let count = count + usize::from(step.node.has_error_output());
     let is_free = |output| subject.graph.outputs(step.at).all(|wire| wire.output != output);
     let spread = if count > 1 { 300.0 } else { 40.0 };

@@ -18,7 +18,8 @@ const OBJECTS: &[(&str, &str)] = &[
 const MAKES_A_DATE: &str = "
     now local utc fromFormat fromHTTP fromISO fromJSDate fromMillis fromObject fromRFC2822 fromSQL
     fromSeconds fromString";
-const KEEPS_A_DATE: &str = "endOf minus plus reconfigure set setLocale setZone startOf toLocal toUTC";
+const KEEPS_A_DATE: &str =
+    "endOf minus plus reconfigure set setLocale setZone startOf toLocal toUTC";
 /// Luxon's other members, and those that n8n adds in expressions.
 const OF_A_DATE: &str = "
     c day daysInMonth daysInYear diff diffNow equals get getPossibleOffsets hasSame hour
@@ -78,7 +79,9 @@ fn unknown_member(identifier: &Identifier) -> Option<(&str, &str, Vec<&'static s
     }
     match (name, chain) {
         ("$now" | "$today", _) => {}
-        ("DateTime", [maker, Link::Call { .. }, rest @ ..]) if has(MAKES_A_DATE, maker.member()?) => {
+        ("DateTime", [maker, Link::Call { .. }, rest @ ..])
+            if has(MAKES_A_DATE, maker.member()?) =>
+        {
             chain = rest;
         }
         _ => return None,
@@ -88,7 +91,8 @@ fn unknown_member(identifier: &Identifier) -> Option<(&str, &str, Vec<&'static s
     {
         chain = rest;
     }
-    let member = chain.first()?.member().filter(|it| !has(OF_A_DATE, it) && !has(KEEPS_A_DATE, it))?;
+    let member =
+        chain.first()?.member().filter(|it| !has(OF_A_DATE, it) && !has(KEEPS_A_DATE, it))?;
     Some(("a Luxon date", member, vec![OF_A_DATE, KEEPS_A_DATE]))
 }
 

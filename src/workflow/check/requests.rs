@@ -34,9 +34,7 @@ fn url(step: &Step<'_>, name: &str, out: &mut Findings) {
     let message = match Url::parse(&start) {
         // Placeholders stand for a value that is filled in before the request is made.
         _ if ["{", "flowright://", "__secret_"].iter().any(|it| start.starts_with(it)) => return,
-        _ if !fits("http://") && !fits("https://") => {
-            "the URL must start with http:// or https://"
-        }
+        _ if !fits("http://") && !fits("https://") => "the URL must start with http:// or https://",
         Err(_) if is_whole && !start.contains('{') => "the URL has no valid host and port",
         _ => return,
     };

@@ -74,7 +74,8 @@ impl<'a> Collector<'a> {
             for it in self.script.identifiers.extract_if(scope.first_identifier.., declared) {
                 if it.assigned && scope.names[it.name.as_str()] == Binding::Const {
                     let message = format!("`{}` is a constant, and cannot be assigned", it.name);
-                    self.mistake.get_or_insert(ScriptError::Syntax { message, offset: it.span.start });
+                    self.mistake
+                        .get_or_insert(ScriptError::Syntax { message, offset: it.span.start });
                 }
             }
         }
@@ -87,7 +88,10 @@ impl<'a> Collector<'a> {
             return;
         };
         let earlier = scope.names.insert(name.name.as_str(), binding);
-        if matches!((earlier, binding), (Some(Binding::Let | Binding::Const), Binding::Let | Binding::Const)) {
+        if matches!(
+            (earlier, binding),
+            (Some(Binding::Let | Binding::Const), Binding::Let | Binding::Const)
+        ) {
             let message = format!("`{}` has already been declared", name.name);
             self.mistake.get_or_insert(ScriptError::Syntax { message, offset });
         }

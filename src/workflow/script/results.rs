@@ -39,7 +39,8 @@ fn is_scalar(value: &Expression<'_>) -> bool {
 fn is_misshapen(item: &Expression<'_>) -> bool {
     let Expression::ObjectExpression(item) = item else { return false };
     let own = entries(item).unwrap_or_default();
-    let is_foreign = |key: &str| !matches!(key, "json" | "binary" | "pairedItem" | "error" | "index");
+    let is_foreign =
+        |key: &str| !matches!(key, "json" | "binary" | "pairedItem" | "error" | "index");
     own.iter().find(|(key, _)| key == "json").is_some_and(|(_, json)| {
         is_scalar(json)
             || matches!(json, Expression::ArrayExpression(_))

@@ -17,7 +17,8 @@ fn holds(written: &Value, original: &Value) -> bool {
             original.iter().all(|(key, value)| written.get(key).is_some_and(|it| holds(it, value)))
         }
         (Value::Array(written), Value::Array(original)) => {
-            written.len() == original.len() && written.iter().zip(original).all(|(a, b)| holds(a, b))
+            written.len() == original.len()
+                && written.iter().zip(original).all(|(a, b)| holds(a, b))
         }
         _ => written == original,
     }
@@ -66,7 +67,8 @@ fn planted_faults_give_new_errors() {
                 if own_planted == PER_KIND {
                     break;
                 }
-                let mut bed = faults::Bed::new(record["workflow"].clone(), seed(record).reverse_bits());
+                let mut bed =
+                    faults::Bed::new(record["workflow"].clone(), seed(record).reverse_bits());
                 if plant(&mut bed).is_some() && bed.workflow != record["workflow"] {
                     let is_caught = errors(&bed.workflow).iter().any(|it| !before.contains(it));
                     own_planted += 1;

@@ -176,7 +176,10 @@ pub const CERTAIN: &[Fault] = &[
     ("invented node setting", |bed| bed.edit_node(any, |it| it["retries"] = json!(3))),
     ("tool detached", |bed| bed.outputs(|kind| kind == "ai_tool").map(|it| *it = json!([]))),
     ("URL without a host", |bed| {
-        bed.edit_node(|it| is_type(it, "httpRequest"), |it| it["parameters"]["url"] = json!("https://"))
+        bed.edit_node(
+            |it| is_type(it, "httpRequest"),
+            |it| it["parameters"]["url"] = json!("https://"),
+        )
     }),
     ("misspelt column", |bed| {
         let is_mapped = |site: &Site| site.value["mappingMode"] == "defineBelow";

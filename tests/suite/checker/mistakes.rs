@@ -170,7 +170,11 @@ fn scripts() -> Vec<Case> {
         }),
         ("invalid-condition", {
             let larger = json!({"type": "number", "operation": "gt"});
-            chain([set("A", "9"), condition("B", "={{ $json.value }}", larger, json!(1)), pass("C")])
+            chain([
+                set("A", "9"),
+                condition("B", "={{ $json.value }}", larger, json!(1)),
+                pass("C"),
+            ])
         }),
         (
             "unknown-field",

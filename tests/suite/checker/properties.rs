@@ -74,7 +74,8 @@ fn mutant() -> impl Strategy<Value = Value> {
 fn description() -> Value {
     let shown = json!({"show": {"operation": ["drop"], "@version": [{"_cnd": {"gte": 2}}]}});
     let entry = json!({"name": "row", "values": [{"name": "kg", "type": "number", "default": 1}]});
-    let by_id = json!({"name": "id", "validation": [{"type": "regex", "properties": {"regex": "[0-9]+"}}]});
+    let by_id =
+        json!({"name": "id", "validation": [{"type": "regex", "properties": {"regex": "[0-9]+"}}]});
     json!([{
         "name": "n8n-nodes-acme.anvil", "displayName": "Anvil", "version": [1, 2], "defaultVersion": 2,
         "group": ["output"], "inputs": ["main"], "outputs": [{"type": "main", "displayName": "Done"}],
@@ -203,6 +204,7 @@ proptest! {
     #[test]
     fn a_damaged_description_is_refused_or_usable(nodes in mutated(Just(description()))) {
         let mut import = Import::default();
+        import.add_credentials(r#"[{"name": "anvilApi"}]"#).unwrap();
         if let Ok(facts) = import.add_nodes(&nodes.to_string()).and_then(|()| import.finish(None, Prose::Kept)) {
             let catalog = Catalog::from_facts(facts).unwrap();
             for known in catalog.nodes() {

@@ -1,7 +1,6 @@
 //! The checker's verdicts against what a real n8n does with the same nodes.
 
-use super::{add, chain, code, condition, connect, errors, set, with};
-use crate::support::{Sandbox, eventually, http, unique};
+use super::{code, condition, errors, run_side_by_side, set};
 use serde_json::{Value, json};
 
 const EXPRESSIONS: &[&str] = &[
@@ -86,42 +85,17 @@ fn candidates() -> Vec<Value> {
     let sets = EXPRESSIONS.iter().map(|text| set("", text));
     let mut untyped = set("", "={{ $json.body.name }}");
     untyped["parameters"]["assignments"]["assignments"][0]["type"] = "any".into();
-    sets.chain([untyped]).chain(CODE.iter().map(|(mode, source)| code("", mode, source))).chain(conditions).collect()
+    sets.chain([untyped])
+        .chain(CODE.iter().map(|(mode, source)| code("", mode, source)))
+        .chain(conditions)
+        .collect()
 }
 
 #[tokio::test]
 async fn a_node_gets_an_error_exactly_when_it_goes_wrong() {
-    let path = unique("checker");
-    let mut workflow = with(chain([]), "name", path.as_str());
-    workflow["nodes"][0]["parameters"]["path"] = path.as_str().into();
-    let names: Vec<_> = (0..candidates().len()).map(|at| format!("Candidate {at}")).collect();
-    for (name, candidate) in names.iter().zip(candidates()) {
-        let candidate =
-            with(with(candidate, "name", name.as_str()), "onError", "continueRegularOutput");
-        workflow = connect(add(workflow, candidate), ("Start", 0), "main", (name, 0));
-    }
-
-    let n8n = Sandbox::real_n8n();
-    let id = n8n.create(&serde_json::from_value(workflow.clone()).unwrap()).await.unwrap().id;
-    n8n.publish(&id).await.unwrap();
-    eventually("the webhook", async || {
-        let call = http().post(n8n.direct_url(&format!("webhook/{path}")));
-        let reply = call.json(&json!({"name": "ada", "age": 36})).send().await.ok()?;
-        reply.status().is_success().then_some(())
-    })
-    .await;
-    let run = eventually("the run to end", async || {
-        let run = n8n.run_data(&n8n.runs(&id, 1).await.ok()?.first()?.id).await.ok()?;
-        run["stoppedAt"].is_string().then_some(run)
-    })
-    .await;
-    n8n.delete(&id).await.unwrap();
-
+    let (workflow, runs) = run_side_by_side(candidates()).await;
     let flagged: Vec<_> = errors(&workflow).into_iter().filter_map(|it| it.node).collect();
-    let disputes = names.iter().zip(candidates()).filter_map(|(name, candidate)| {
-        let own_run = &run["data"]["resultData"]["runData"][name][0];
-        assert!(own_run.is_object(), "{name} did not run");
-        let item = &own_run["data"]["main"][0][0]["json"];
+    let disputes = runs.iter().zip(candidates()).filter_map(|((name, item), candidate)| {
         let works = match candidate["type"] == "n8n-nodes-base.if" {
             true => item["body"]["age"] == 36,
             false => item["value"] == "ada",

@@ -1,5 +1,6 @@
 //! Small workflows, built as JSON.
 
+use super::{Sandbox, eventually, http, unique};
 use flowright::catalog::Catalog;
 use serde_json::{Value, json};
 
@@ -69,4 +70,43 @@ pub fn agent(parameters: Value) -> Value {
     let workflow = chain([node("Agent", "agent", parameters)]);
     let workflow = add(workflow, node("Model", "lmChatOpenAi", json!({})));
     connect(workflow, ("Model", 0), "ai_languageModel", ("Agent", 0))
+}
+
+/// Runs each node on the real n8n, after a webhook that is sent `{"name": "ada", "age": 36}`. Gives
+/// the workflow, and each node's name with the first item of its first output.
+pub async fn run_side_by_side(candidates: Vec<Value>) -> (Value, Vec<(String, Value)>) {
+    let path = unique("side-by-side");
+    let mut workflow = with(chain([]), "name", path.as_str());
+    workflow["nodes"][0]["parameters"]["path"] = path.as_str().into();
+    let names: Vec<_> = (0..candidates.len()).map(|at| format!("Candidate {at}")).collect();
+    for (name, candidate) in names.iter().zip(candidates) {
+        let candidate =
+            with(with(candidate, "name", name.as_str()), "onError", "continueRegularOutput");
+        workflow = connect(add(workflow, candidate), ("Start", 0), "main", (name, 0));
+    }
+
+    let n8n = Sandbox::real_n8n();
+    let id = n8n.create(&serde_json::from_value(workflow.clone()).unwrap()).await.unwrap().id;
+    n8n.publish(&id).await.unwrap();
+    eventually("the webhook", async || {
+        let call = http().post(n8n.direct_url(&format!("webhook/{path}")));
+        let reply = call.json(&json!({"name": "ada", "age": 36})).send().await.ok()?;
+        reply.status().is_success().then_some(())
+    })
+    .await;
+    let run = eventually("the run to end", async || {
+        // The run of an inline workflow is listed too. It starts later, and ends sooner.
+        let run = n8n.run_data(&n8n.runs(&id, 10).await.ok()?.last()?.id).await.ok()?;
+        (run["mode"] == "webhook" && run["stoppedAt"].is_string()).then_some(run)
+    })
+    .await;
+    n8n.delete(&id).await.unwrap();
+
+    let first_item = |name: String| {
+        let own_run = &run["data"]["resultData"]["runData"][&name][0];
+        assert!(own_run.is_object(), "{name} did not run");
+        let item = own_run["data"]["main"][0][0]["json"].clone();
+        (name, item)
+    };
+    (workflow, names.into_iter().map(first_item).collect())
 }

@@ -86,20 +86,29 @@ impl<'a> Yields<'a> {
                 let entries = step.entries("fieldsToAggregate.fieldToAggregate").iter();
                 let names = entries.flat_map(|it| {
                     let field = it["fieldToAggregate"].as_str();
-                    [field, field.and_then(|it| it.rsplit('.').next()), it["outputFieldName"].as_str()]
+                    [
+                        field,
+                        field.and_then(|it| it.rsplit('.').next()),
+                        it["outputFieldName"].as_str(),
+                    ]
                 });
                 named(names.flatten())
             }
             "executeWorkflowTrigger" if step.text("inputSource") == Some("workflowInputs") => {
-                named(step.entries("workflowInputs.values").iter().filter_map(|it| it["name"].as_str()))
+                named(
+                    step.entries("workflowInputs.values")
+                        .iter()
+                        .filter_map(|it| it["name"].as_str()),
+                )
             }
-            "html" if step.text("operation") == Some("extractHtmlContent") => {
-                named(step.entries("extractionValues.values").iter().filter_map(|it| it["key"].as_str()))
-            }
+            "html" if step.text("operation") == Some("extractHtmlContent") => named(
+                step.entries("extractionValues.values").iter().filter_map(|it| it["key"].as_str()),
+            ),
             "html" => named(["html", "table"]),
             "dateTime" if step.node.version() >= 2.0 => {
                 let own = named(step.text("outputFieldName"));
-                let keeps_input = step.get("options.includeInputFields").is_some_and(|on| on != false);
+                let keeps_input =
+                    step.get("options.includeInputFields").is_some_and(|on| on != false);
                 if keeps_input { with_input(own) } else { own }
             }
             "crypto" => with_input(named(step.text("dataPropertyName"))),

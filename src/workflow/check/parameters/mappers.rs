@@ -63,7 +63,9 @@ impl Walk<'_> {
             self.error(&path.key("schema"), "invalid-mapper", message);
         }
         let matched = mapper["matchingColumns"].as_array().into_iter().flatten();
-        for id in matched.filter_map(Value::as_str).filter(|_| matches!(action, "update" | "upsert")) {
+        for id in
+            matched.filter_map(Value::as_str).filter(|_| matches!(action, "update" | "upsert"))
+        {
             if row.get(id).is_none() {
                 let message = format!("rows are matched by {id:?}, so that column needs a value");
                 self.error(&row_path.key(id), "invalid-mapper", message);
