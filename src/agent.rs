@@ -11,6 +11,7 @@ mod buttons;
 mod conversation;
 mod failure;
 mod find;
+mod forget;
 mod intent;
 mod language;
 mod outcome;
@@ -27,6 +28,7 @@ mod turn;
 mod zone;
 
 pub use alerts::keep_watch;
+pub use forget::forget;
 pub use preview::changes_in_words;
 pub use runtime::Runtime;
 pub use team_news::{ask_for, release_all_waiting, release_waiting, tell_verdict};

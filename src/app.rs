@@ -3,7 +3,7 @@
 use crate::catalog::Catalog;
 use crate::config::Settings;
 use crate::services::Services;
-use crate::store::Store;
+use crate::store::{Store, StoreError};
 use crate::{credentials, redact};
 use anyhow::Context;
 use std::io::{self, Write};
@@ -11,6 +11,7 @@ use std::time::Duration;
 use tracing_subscriber::EnvFilter;
 
 const UPKEEP_EVERY: Duration = Duration::from_secs(60);
+const PRUNE_EVERY: Duration = Duration::from_secs(3600);
 
 /// Runs a command's work, with warnings on standard error.
 pub fn run<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
@@ -26,8 +27,13 @@ pub fn run_logging<T>(
     let usual = || format!("warn,flowright={level},async_openai=off,sqlx=off");
     let filter = EnvFilter::new(std::env::var("FLOWRIGHT_LOG").unwrap_or_else(|_| usual()));
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_ansi(false);
+    let log = log.with_target(false).with_writer(|| ScrubbedStderr);
     // An embedding program may have its own subscriber already.
-    let _ = log.with_target(false).with_writer(|| ScrubbedStderr).try_init();
+    let _ = match std::env::var("FLOWRIGHT_LOG_FORMAT").unwrap_or_default().as_str() {
+        "" | "text" => log.try_init(),
+        "json" => log.json().flatten_event(true).with_span_list(false).try_init(),
+        other => anyhow::bail!("FLOWRIGHT_LOG_FORMAT must be `text` or `json`, not `{other}`"),
+    };
     crate::http::install_tls();
     let runtime = tokio::runtime::Runtime::new().context("cannot start the runtime")?;
     let result = runtime.block_on(work);
@@ -56,6 +62,9 @@ pub async fn upkeep(services: Services) {
         if let Err(error) = services.store.sweep().await {
             tracing::warn!(%error, "could not sweep the store");
         }
+        if let Err(error) = prune(&services).await {
+            tracing::warn!(%error, "could not delete old records");
+        }
         if let Ok(deployer) = services.deployer()
             && let Err(error) = deployer.recover().await
         {
@@ -70,6 +79,13 @@ pub async fn upkeep(services: Services) {
             tracing::warn!(%error, "could not look at the waiting drafts");
         }
         tokio::time::sleep(UPKEEP_EVERY).await;
+    }
+}
+
+async fn prune(services: &Services) -> Result<(), StoreError> {
+    match services.store.first_sight("pruned", PRUNE_EVERY).await? {
+        true => services.store.prune(services.settings.retention).await,
+        false => Ok(()),
     }
 }
 

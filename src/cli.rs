@@ -10,6 +10,7 @@ mod context;
 mod deploy;
 mod doctor;
 mod eval;
+mod forget;
 mod init;
 mod mcp;
 mod patterns;
@@ -71,6 +72,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
+    /// Erase all of one user's data, here and in n8n
+    Forget(forget::Args),
     #[command(flatten)]
     Team(team::Command),
 }
@@ -96,6 +99,7 @@ impl Cli {
             Command::Init(args) => args.run(config),
             Command::Doctor(args) => args.run(config),
             Command::Completions(args) => args.run(config),
+            Command::Forget(args) => args.run(config),
             Command::Team(command) => command.run(config),
         }
     }

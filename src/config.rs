@@ -6,6 +6,7 @@ mod mcp;
 mod memory;
 mod policy;
 mod quotas;
+mod retention;
 mod trial;
 mod values;
 mod watch;
@@ -17,6 +18,7 @@ pub use mcp::*;
 pub use memory::*;
 pub use policy::*;
 pub use quotas::*;
+pub use retention::RetentionSettings;
 pub use trial::*;
 pub use values::{BaseUrl, ChatRef, Secret};
 pub use watch::*;
@@ -63,6 +65,7 @@ pub struct Settings {
     pub trial: TrialSettings,
     pub watch: WatchSettings,
     pub memory: MemorySettings,
+    pub retention: RetentionSettings,
     pub web: WebSettings,
     pub mcp: McpSettings,
 }
@@ -280,6 +283,7 @@ impl Default for Settings {
             trial: TrialSettings::default(),
             watch: WatchSettings::default(),
             memory: MemorySettings::default(),
+            retention: RetentionSettings::default(),
             web: WebSettings::default(),
             mcp: McpSettings::default(),
         }

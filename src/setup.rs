@@ -11,10 +11,13 @@ pub use round_trip::check as check_round_trip;
 
 use crate::catalog::Catalog;
 use crate::config::Settings;
+use crate::credentials::{CredentialProvider, HttpProvider};
+use crate::message::UserId;
 use crate::redact;
 use crate::store::Store;
 use serde::Serialize;
 use std::fmt::Display;
+use std::time::Duration;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Finding {
@@ -36,13 +39,14 @@ pub enum Verdict {
 /// workflow on n8n that it deletes again.
 pub async fn examine(settings: &Settings) -> Vec<Finding> {
     settings.secrets().for_each(|secret| redact::register(secret.expose()));
-    let (storage, n8n, model, platforms) = tokio::join!(
+    let (storage, n8n, provider, model, platforms) = tokio::join!(
         check_storage(settings),
         n8n::check_all(settings),
+        check_credential_provider(settings),
         model::check(settings),
         platforms::check_all(settings),
     );
-    [vec![storage], n8n, model, platforms].concat()
+    [vec![storage], n8n, provider.into_iter().collect(), model, platforms].concat()
 }
 
 pub fn all_passed(findings: &[Finding]) -> bool {
@@ -68,6 +72,18 @@ async fn check_storage(settings: &Settings) -> Finding {
             format!("{error:#} (FLOWRIGHT_DATA_DIR, DATABASE_URL and REDIS_URL say where it is)"),
         ),
     }
+}
+
+async fn check_credential_provider(settings: &Settings) -> Option<Finding> {
+    const SUBJECT: &str = "Credential provider";
+    let provider = HttpProvider::configured(&settings.credential_provider)?;
+    let patience = Duration::from_secs(settings.credential_provider.timeout_s.get().into());
+    let answer =
+        tokio::time::timeout(patience, provider.resolve(UserId::OPERATOR, "slackApi")).await;
+    Some(match answer.unwrap_or_else(|_| Err("it does not answer".to_owned())) {
+        Ok(_) => Finding::ok(SUBJECT, "it answers"),
+        Err(cause) => Finding::failed(SUBJECT, format!("{cause}; check [credential_provider]")),
+    })
 }
 
 impl Finding {

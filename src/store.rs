@@ -9,6 +9,7 @@ mod lock;
 pub mod memory;
 mod people;
 mod queue;
+mod retention;
 mod schema;
 mod seal;
 mod short_lived;

@@ -12,6 +12,7 @@ mod workers;
 pub use attend::STOP_LABEL;
 pub use outage::OUTAGE_NOTE;
 pub use outbox::Outbox;
+pub use workers::lock_turns;
 
 use super::{Agent, Received};
 use crate::message::{Channel, Message, Platform, Recipient, Reply, UserId};
@@ -94,7 +95,7 @@ impl Runtime {
         stop: CancellationToken,
     ) -> Result<(), StoreError> {
         let received = Received { message, at: Utc::now() };
-        let lock = self.lock(lane_owner(&received.message)).await?;
+        let lock = lock_turns(&self.0.agent.services.store, lane_owner(&received.message)).await?;
         let attended = attend::attend(&self.0.agent, &received, &lock, channel, stop).await;
         lock.release().await;
         attended

@@ -10,6 +10,9 @@ use std::process::ExitCode;
 use tokio::net::TcpListener;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  flowright chat
+  echo 'Make a web address that answers with the time' | flowright chat")]
 pub struct Args {}
 
 impl Args {

@@ -18,6 +18,10 @@ use std::process::ExitCode;
 const MAX_FILE_BYTES: u64 = 512 * 1024 * 1024;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  flowright check orders.json invoices.json
+  flowright check --fix orders.json
+  flowright check --json - < workflows.jsonl")]
 pub struct Args {
     /// Workflow JSON, or JSON Lines of {id, workflow}; - is standard input
     #[arg(required = true, value_name = "FILE")]

@@ -8,6 +8,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  flowright context add each new Typeform answer to a sheet")]
 pub struct Args {
     /// The request, in plain language
     #[arg(required = true)]

@@ -14,6 +14,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  flowright deploy orders.json
+  flowright deploy --activate --json - < orders.json")]
 pub struct Args {
     /// Workflow JSON, or `-` for standard input
     file: PathBuf,

@@ -13,6 +13,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  flowright serve
+  TELEGRAM_BOT_TOKEN=… FLOWRIGHT_ADMINS=telegram:123 flowright serve")]
 pub struct Args {}
 
 impl Args {

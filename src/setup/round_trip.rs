@@ -5,10 +5,10 @@ use super::Finding;
 use super::n8n::failure;
 use crate::adapters::health::{self, LIVENESS_PATH};
 use crate::config::{BaseUrl, Settings};
-use crate::http;
 use crate::n8n::{N8n, N8nError};
 use crate::redact::excerpt;
 use crate::workflow::{Edge, MAIN, Node, Workflow};
+use crate::{http, trial};
 use serde_json::{Value, json};
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -83,8 +83,8 @@ fn probe(path: &str, own_url: &BaseUrl) -> Workflow {
     let body = "={{ { answer: $json, address: $('Hook').first().json.webhookUrl } }}";
     let report = json!({"respondWith": "json", "responseBody": body});
     let nodes = vec![hook, call, node("Report", "respondToWebhook", 1.1, report)];
-    let name = format!("Flowright's doctor, safe to delete ({path})");
-    let mut workflow = Workflow { name, nodes, ..Workflow::default() };
+    let mut workflow = Workflow { nodes, ..Workflow::default() };
+    trial::mark_for_sweep(&mut workflow, PATIENCE * 4);
     for (from, to) in [("Hook", "Call"), ("Call", "Report")] {
         workflow.connect(Edge { from, kind: MAIN, output: 0, to, input: 0 });
     }

@@ -34,4 +34,5 @@ mod discord;
 mod operating;
 mod reminders;
 mod replicas;
+mod retention;
 mod telegram;

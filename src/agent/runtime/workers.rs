@@ -5,7 +5,7 @@ use crate::agent::outcome::Outcome;
 use crate::agent::phrase::phrase;
 use crate::agent::{Received, buttons, route};
 use crate::message::{Channel, Content, UserId};
-use crate::store::{Entry, Lock, StoreError};
+use crate::store::{Entry, Lock, Store, StoreError};
 use chrono::{DateTime, Utc};
 use futures::FutureExt;
 use std::collections::HashMap;
@@ -105,10 +105,6 @@ impl Runtime {
         });
     }
 
-    pub(super) async fn lock(&self, user: UserId) -> Result<Lock, StoreError> {
-        self.0.agent.services.store.lock(&lock_name(user), LOCK_PATIENCE).await
-    }
-
     async fn empty_lane(&self, user: UserId, origin: Origin) -> Result<(), StoreError> {
         let Some(channel) = self.channel(user.platform) else { return Ok(()) };
         let store = &self.0.agent.services.store;
@@ -165,6 +161,11 @@ impl Runtime {
         }
         std::future::pending().await
     }
+}
+
+/// Waits for the user's turn in hand, and holds up the next.
+pub async fn lock_turns(store: &Store, user: UserId) -> Result<Lock, StoreError> {
+    store.lock(&lock_name(user), LOCK_PATIENCE).await
 }
 
 fn lock_name(user: UserId) -> String {

@@ -4,7 +4,7 @@ use super::bot::{Bot, USER, greeter_plan, has_button, upload_draft, workflow_fil
 use super::replicas::{replica, shared_store};
 use crate::stand_ins::{Discord, StandIn, Telegram};
 use crate::support::{ScriptedModel, eventually, http, required};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::net::SocketAddr;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
@@ -125,9 +125,9 @@ async fn a_conversation_outlasts_n8n_and_the_model() {
 }
 
 #[tokio::test]
-async fn turns_are_counted() {
+async fn turns_are_counted_and_logged_as_json_under_their_id() {
     let telegram = Telegram::start().await;
-    let bot = Bot::launch(&[&telegram], &[]).await;
+    let bot = Bot::launch(&[&telegram], &[("FLOWRIGHT_LOG_FORMAT", "json")]).await;
     bot.model.say(greeter_plan("Greeter", "Hello"));
     telegram.command(USER, "new", "a webhook that answers Hello");
     let preview = telegram.screen().next(USER, has_button("Deploy")).await;
@@ -148,4 +148,8 @@ async fn turns_are_counted() {
         wanted.iter().all(|line| metrics.lines().any(|it| it == line)).then_some(())
     })
     .await;
+
+    let deployed: Value = serde_json::from_str(&bot.logs("\"deployed\"").await).unwrap();
+    assert_eq!(deployed["span"], json!({ "name": "turn", "id": "1001", "user": "telegram:103" }));
+    assert!(bot.log().lines().all(|line| serde_json::from_str::<Value>(line).is_ok()));
 }

@@ -97,7 +97,9 @@ async fn each_broken_set_up_has_its_cause_named() {
     for (variable, value, words) in cases {
         fails_only_with(world.installation().with(variable, value), words).await;
     }
-    let files: [(&str, &[&str]); 3] = [
+    let provider = format!("[credential_provider]\nurl = '{nowhere}'\ntoken = 'mistyped-secret'");
+    let files: [(&str, &[&str]); 4] = [
+        (&provider, &["Credential provider: ", "Connection refused"]),
         ("[workflows.credentials]\nslackApi = 'gone'", &["`slackApi`", "does not know"]),
         ("[workflows.credentials]\nslakApi = 'gone'", &["did you mean `slackApi`"]),
         ("[model]\nlarge_fallback = 'spare'", &["Model: spare"]),
@@ -128,8 +130,7 @@ async fn an_older_n8n_is_noticed_and_the_test_workflow_is_deleted() {
     let sandbox = world.installation().with("N8N_BASE_URL", &n8n.url);
     fails_only_with(sandbox, &["Catalog: ", "catalog sync --npm 1.99.0"]).await;
 
-    let mut requests = n8n.requests().into_iter();
-    let created = requests.find(|it| it.method == "POST" && it.path.ends_with("/workflows"));
-    let name = created.unwrap().json()["name"].as_str().unwrap().to_owned();
-    assert!(Sandbox::real_n8n().workflows_named(&name).await.unwrap().is_empty());
+    let published = n8n.requests().into_iter().find(|it| it.path.ends_with("/publish")).unwrap();
+    let id = published.path.rsplit('/').nth(1).unwrap();
+    assert!(Sandbox::real_n8n().workflow(id).await.is_err());
 }
