@@ -13,6 +13,7 @@ mod schedules;
 pub use cause::Cause;
 pub use inquiry::{Breakdown, FailedRun, failed_run};
 
+use crate::memory::{Memory, Ran};
 use crate::message::UserId;
 use crate::n8n::{N8n, N8nError, Run, RunStatus};
 use crate::services::Services;
@@ -20,6 +21,9 @@ use crate::store::{Store, StoreError, WorkflowRecord};
 use chrono::{DateTime, Utc};
 use incident::{Incident, News};
 use std::collections::BTreeMap;
+
+/// Of one workflow's failures in one look. It takes so many to retire a pattern.
+const MOST_EXPLAINED: usize = 5;
 
 pub struct Watcher<'a> {
     services: &'a Services,
@@ -98,8 +102,9 @@ impl<'a> Watcher<'a> {
         let (succeeded, mut failed): (Vec<_>, Vec<_>) =
             runs.iter().partition(|run| run.status == RunStatus::Success);
         failed.retain(|run| before.is_new(run.ended_at()));
-        let explained = inquiry::latest_of(self.services, record, &failed).await?;
-        if let Some(FailedRun { breakdown, .. }) = explained {
+        let explained = inquiry::latest_of(self.services, record, &failed, MOST_EXPLAINED).await?;
+        let breakdowns: Vec<_> = explained.into_iter().map(|run| run.breakdown).collect();
+        if let Some(breakdown) = breakdowns.first().cloned() {
             let news = incident.fail(breakdown.signature(), failed.len(), breakdown.at, now);
             if news == News::Tell {
                 let (failures, is_unsteady) = (incident.failures, incident.is_unsteady);
@@ -112,7 +117,24 @@ impl<'a> Watcher<'a> {
         if incident != before {
             store.save_incident(&record.id, &incident).await?;
         }
+        self.learn_from(record, runs, &breakdowns).await;
         Ok(())
+    }
+
+    /// In their order, since a node's failures count only while they are consecutive.
+    async fn learn_from(&self, record: &WorkflowRecord, runs: &[Run], breakdowns: &[Breakdown]) {
+        let memory = Memory::of(self.services);
+        let is_success = |run: &Run| run.status == RunStatus::Success;
+        for alike in runs.chunk_by(|a, b| is_success(a) && is_success(b)) {
+            let ran = match breakdowns.iter().find(|it| it.run == alike[0].id) {
+                None if is_success(&alike[0]) => Ran::Succeeded { times: alike.len() as u32 },
+                Some(it) if it.cause.is_the_workflows_fault() && it.cause != Cause::Stopped => {
+                    Ran::Failed { step: it.step.as_deref(), why: &it.message }
+                }
+                _ => continue,
+            };
+            memory.record_run(record, ran).await;
+        }
     }
 
     async fn incident(&self, record: &WorkflowRecord) -> Result<Incident, StoreError> {

@@ -151,11 +151,17 @@ fn presumed(context: &Context, text: &str) -> Option<Intent> {
     match asked.filter(|asked| asked.kind == Asking::Text).and_then(|asked| asked.first()) {
         _ if text.ends_with(['?', '？']) => None,
         Some(awaited) => Some(awaited.completed(text)),
+        None if names_a_workflow(context, text) => None,
         None if context.draft.is_none() && text.split_whitespace().count() >= enough => {
             Some(create(text))
         }
         None => None,
     }
+}
+
+fn names_a_workflow(context: &Context, text: &str) -> bool {
+    let text = text.to_lowercase();
+    context.workflows.iter().any(|workflow| text.contains(&workflow.name.to_lowercase()))
 }
 
 /// What a verdict means here. `None` if it claims that the user agreed.

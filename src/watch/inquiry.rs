@@ -14,7 +14,7 @@ use serde_json::Value;
 /// How far back "why did it fail?" looks.
 const RUNS_SEARCHED: usize = 250;
 /// Runs that were stopped by hand show as such only in their data, which can take megabytes.
-const MOST_OPENED: usize = 3;
+const MOST_CANCELED: usize = 3;
 
 /// Fit for its owner to read. `message` may be a remote service's words, so it is only data.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -48,7 +48,7 @@ pub async fn failed_run(
             let is_failed =
                 |run: &&Run| matches!(run.status, RunStatus::Error | RunStatus::Canceled);
             let failed: Vec<_> = runs.iter().rev().filter(is_failed).collect();
-            latest_of(services, record, &failed).await?
+            latest_of(services, record, &failed, 1).await?.pop()
         }
     };
     let successes = runs.iter().filter(|run| run.status == RunStatus::Success);
@@ -57,27 +57,29 @@ pub async fn failed_run(
         .map(|it| FailedRun { has_succeeded_since: succeeded_at > Some(it.breakdown.at), ..it }))
 }
 
-/// The last of these runs that really failed.
+/// Up to `most` of these runs that really failed, the last first.
 pub async fn latest_of(
     services: &Services,
     record: &WorkflowRecord,
     runs: &[&Run],
-) -> Result<Option<FailedRun>, WatchError> {
-    let canceled = runs.iter().rev().take_while(|run| run.status == RunStatus::Canceled);
-    let failed = runs.iter().rfind(|run| run.status == RunStatus::Error);
-    for run in canceled.take(MOST_OPENED).chain(failed) {
-        let found = match open(services, record, &run.id).await {
-            // One run that is too large to fetch must not hide its failure, or hold up the others.
-            Err(WatchError::N8n(N8nError::NoAnswer(_) | N8nError::Failed(..))) => {
+    most: usize,
+) -> Result<Vec<FailedRun>, WatchError> {
+    let (mut found, mut canceled) = (Vec::new(), 0);
+    for run in runs.iter().rev() {
+        canceled += usize::from(run.status == RunStatus::Canceled);
+        if found.len() == most || (run.status == RunStatus::Canceled && canceled > MOST_CANCELED) {
+            continue;
+        }
+        found.extend(match open(services, record, &run.id).await {
+            // A run that is too large or too deep to read must not hide its failure, or hold up
+            // everyone else's.
+            Err(WatchError::N8n(error)) if !matches!(error, N8nError::Unreachable(_)) => {
                 read(run, serde_json::json!(run), Secrets::default())
             }
             opened => opened?,
-        };
-        if found.is_some() {
-            return Ok(found);
-        }
+        });
     }
-    Ok(None)
+    Ok(found)
 }
 
 async fn open(

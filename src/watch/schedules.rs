@@ -22,17 +22,20 @@ impl Watcher<'_> {
         if late == 0 {
             return Ok(());
         }
+        // Trouble with one workflow must not keep the rest from being checked.
+        let mut result = Ok(());
         for record in store.unplanned().await? {
-            self.plan(&record, now).await?;
+            result = result.and(self.plan(&record, now).await);
         }
         let deadline = now - TimeDelta::seconds(late.into());
         for (record, expected) in store.expected_before(deadline).await? {
-            match self.has_fired(&record, expected).await? {
-                true => self.plan(&record, now).await?,
-                false => self.investigate(&record, expected, now).await?,
-            }
+            result = result.and(match self.has_fired(&record, expected).await {
+                Ok(true) => self.plan(&record, now).await,
+                Ok(false) => self.investigate(&record, expected, now).await,
+                Err(error) => Err(error),
+            });
         }
-        Ok(())
+        result
     }
 
     /// From our own copy, which costs no call.

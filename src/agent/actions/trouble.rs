@@ -1,6 +1,6 @@
 //! What an owner does about a failed run: ask why, have it fixed, retry it, or hear no more of it.
 
-use super::{Acted, edit, executions};
+use super::{Acted, edit, executions, try_out};
 use crate::agent::intent::{Followup, Intent, Target, Verb};
 use crate::agent::outcome::{Asking, Outcome};
 use crate::agent::phrase::{bold, phrase};
@@ -9,6 +9,7 @@ use crate::agent::{Failure, alerts};
 use crate::draft::Draft;
 use crate::message::ButtonStyle::{Plain, Primary};
 use crate::store::WorkflowRecord;
+use crate::trial::Verdict;
 use crate::watch::{self, Cause, FailedRun};
 use chrono_tz::Tz;
 
@@ -31,7 +32,10 @@ pub async fn fix(turn: &mut Turn<'_>, record: &WorkflowRecord, run: Option<&str>
             let mut draft = Draft::editing(turn.message.chat, base);
             draft.evidence = failed.evidence();
             draft.tried_on.recorded = Some(failed.recording());
-            return edit::begin(turn, draft, FIX.to_owned()).await;
+            if !is_mended(turn, record, &failed, &draft).await? {
+                return edit::begin(turn, draft, FIX.to_owned()).await;
+            }
+            phrase!("It has been changed since, and now passes a trial on the input that failed.")
         }
         Cause::Credential => phrase!(
             "No change to the workflow would help. Renew the account with /connect, or ask an \
@@ -43,6 +47,23 @@ pub async fn fix(turn: &mut Turn<'_>, record: &WorkflowRecord, run: Option<&str>
     let step = Followup::Retry { run: failed.breakdown.run.clone(), is_agreed: false };
     let retry = Intent::Follow { id: record.id.clone(), step };
     Ok(explanation(turn, record, &failed).ending(advice).offering(Primary, phrase!("Retry"), retry))
+}
+
+async fn is_mended(
+    turn: &Turn<'_>,
+    record: &WorkflowRecord,
+    failed: &FailedRun,
+    draft: &Draft,
+) -> Result<bool, Failure> {
+    let versions = turn.services.store.version_notes(record).await?;
+    let is_changed = versions.first().is_some_and(|latest| latest.saved_at > failed.breakdown.at);
+    // A trial passes whatever a service would have refused.
+    if !is_changed || failed.breakdown.cause != Cause::Step {
+        return Ok(false);
+    }
+    let mut draft = draft.clone();
+    try_out::test(turn, &mut draft).await?;
+    Ok(draft.trial.is_some_and(|report| report.verdict == Verdict::Passed))
 }
 
 pub async fn retry(

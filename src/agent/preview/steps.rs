@@ -127,6 +127,9 @@ pub fn job(step: &Step, audience: Audience) -> Fact {
                 service = service.trim_end_matches(" Trigger")
             )
         }
+        Job::Catalogued { service, action: Some(action), .. } if *service == step.name => {
+            Phrase::new(action.clone())
+        }
         Job::Catalogued { service, action: Some(action), .. } => {
             phrase!(
                 "{action} ({service})",

@@ -30,8 +30,13 @@ pub fn tell(outcome: &mut Outcome, report: Option<&Report>, options: &Options) {
         Verdict::Stopped => phrase!("⏹️ Its trial had to be stopped"),
         Verdict::Untested => phrase!("Untested: no trial could run."),
     }));
-    report.cases.iter().take(MOST_CASES).for_each(|case| tell_case(outcome, case));
-    problems(report.diagnostics().iter()).into_iter().for_each(|found| outcome.point(found));
+    let cases = &report.cases[..report.cases.len().min(MOST_CASES)];
+    cases.iter().for_each(|case| tell_case(outcome, case));
+    let untold = report.diagnostics().iter().filter(|found| {
+        let mut failures = cases.iter().filter_map(|case| case.failure.as_ref());
+        !failures.any(|it| it.node == found.node && found.message.ends_with(&it.message))
+    });
+    problems(untold).into_iter().for_each(|found| outcome.point(found));
     if !report.not_reached.is_empty() {
         let steps = joined(report.not_reached.iter().take(MOST_LISTED).map(bold), ", ");
         let more = if report.not_reached.len() > MOST_LISTED { ", …" } else { "" };
@@ -44,10 +49,17 @@ pub fn tell(outcome: &mut Outcome, report: Option<&Report>, options: &Options) {
 }
 
 fn tell_case(outcome: &mut Outcome, case: &Case) {
-    let is_blank = case.input.is_null() || case.input.as_object().is_some_and(|it| it.is_empty());
+    let mut input = case.input.clone();
+    // A real call's headers would crowd out its data.
+    if let Some(call) =
+        input.as_object_mut().filter(|it| it.get("headers").is_some_and(Value::is_object))
+    {
+        call.shift_remove("headers");
+    }
+    let is_blank = input.is_null() || input.as_object().is_some_and(|it| it.is_empty());
     outcome.point(match is_blank {
         true => phrase!("When it starts:"),
-        false => phrase!("Given {input}:", input = shown(&case.input)),
+        false => phrase!("Given {input}:", input = shown(&input)),
     });
     let told = outcome.lines.len();
     for effect in case.effects.iter().take(MOST_EFFECTS) {
@@ -65,8 +77,13 @@ fn tell_case(outcome: &mut Outcome, case: &Case) {
     if let Some(more) = case.effects.len().checked_sub(MOST_EFFECTS).filter(|more| *more > 0) {
         outcome.indented(phrase!("and {count} more", count = more));
     }
-    if let Some(response) = &case.response {
-        let answer = phrase!("The caller would get {body} (status {status})");
+    if let Some(response) =
+        case.response.as_ref().filter(|it| !it.body.is_null() || it.status != 200)
+    {
+        let answer = match response.body {
+            Value::Null => phrase!("The caller would get status {status}"),
+            _ => phrase!("The caller would get {body} (status {status})"),
+        };
         let status = usize::from(response.status);
         outcome.indented(answer.with("body", shown(&response.body)).with("status", status));
     }

@@ -28,6 +28,11 @@ const PLUMBING: &[&str] = &[
     "jsonParameters",
 ];
 
+/// With these off, n8n adds no line of its own to a message, as anyone would expect.
+const SIGNATURES: [&str; 2] = ["appendAttribution", "includeLinkToWorkflow"];
+/// The compiler gives every text reply this header.
+const PLAIN_TEXT: &str = "content-type = text/plain; charset=utf-8";
+
 #[derive(Debug, PartialEq)]
 pub enum Detail {
     Value {
@@ -83,6 +88,11 @@ pub fn of(
             found.field(resolved, field);
         }
     }
+    if node.short_type() == "respondToWebhook" {
+        found
+            .details
+            .retain(|it| !matches!(it, Detail::Value { value, .. } if value == PLAIN_TEXT));
+    }
     if let (Job::PostInChat, [Detail::Value { label, value }]) = (job, &mut found.details[..]) {
         *label = Label::Known("Text".to_owned());
         *value = delivered_text(value);
@@ -99,6 +109,9 @@ impl Collector<'_> {
     fn field<'n>(&mut self, level: &Resolved<'n>, field: &Field<'n>) {
         let (property, value) = (field.property, field.value);
         if !field.given || (*value == property.default && property.kind == Kind::Boolean) {
+            return;
+        }
+        if SIGNATURES.contains(&property.name.as_str()) && *value == false {
             return;
         }
         let label = Label::Known(match property.display_name.as_str() {

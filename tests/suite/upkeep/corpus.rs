@@ -22,7 +22,8 @@ struct RandomEdit {
 
 fn workflows() -> Vec<Workflow> {
     let read = |line: &Value| read::workflow(&line["workflow"].to_string()).ok();
-    corpus().iter().filter_map(read).collect()
+    let named = |it: Workflow| Workflow { name: format!("Corpus {:.100}", it.name), ..it };
+    corpus().iter().filter_map(read).map(named).collect()
 }
 
 fn seeded() -> TestRng {
@@ -142,7 +143,10 @@ async fn in_n8n_too_and_undo_gives_back_the_original() {
     let sample: Vec<_> = workflows().into_iter().step_by(every).collect();
     let (mut undone, mut refused) = (0, 0);
     for workflow in &sample {
-        let Ok(stored) = deployer.n8n.create(workflow).await else { continue };
+        let created = deployer.n8n.create(workflow).await;
+        let Ok(stored) = created.inspect_err(|it| println!("{}: {it}", workflow.name)) else {
+            continue;
+        };
         let id = &stored.id;
         let record = record_as_owned(&bot, id, workflow.clone(), State::Off).await;
         let (original, base) = (in_n8n(id).await, deployer.base(owner, id).await.unwrap());

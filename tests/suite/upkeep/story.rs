@@ -41,7 +41,7 @@ async fn a_changed_reply_is_told_once_and_fixed_from_the_chat() {
         assert!(preview.text.contains(part), "no `{part}` in {}", preview.text);
     }
     assert_eq!(service.calls(), calls);
-    assert!(json!(bot.model.requests()).to_string().contains(r#"\"amount\":21"#));
+    assert!(json!(bot.model.requests()).to_string().replace('\\', "").contains(r#""amount":21"#));
 
     chat.press(USER, &preview, "Apply");
     chat.sees(USER, "I changed").await;
@@ -53,5 +53,7 @@ async fn a_changed_reply_is_told_once_and_fixed_from_the_chat() {
         history.iter().filter(|post| post.text.contains("failed on") && !post.is_edit).count(),
         1
     );
+    chat.press(USER, &alert, "Fix");
+    chat.sees(USER, "has been changed since").await;
     chat.assert_well_behaved();
 }

@@ -7,6 +7,7 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use chrono::{DateTime, TimeDelta, Utc};
 use flowright::agent::Agent;
+use flowright::memory::Memory;
 use flowright::message::Recipient;
 use flowright::store::{State, StoreError, WorkflowRecord};
 use flowright::watch::{Alert, Cause, Teller, Watcher};
@@ -83,6 +84,25 @@ async fn repeats_are_grouped_and_recovery_is_told_once_it_lasts() {
 }
 
 #[tokio::test]
+async fn real_runs_count_for_a_pattern_once_and_outages_do_not() {
+    let (bot, service) = (bot().await, Service::start(json!({})).await);
+    let (live, owner) = (deploy(&bot, "Quote", quoter(&service)).await, bot.member().id);
+    let plan = serde_json::from_value(json!({ "steps": quoter(&service) })).unwrap();
+    let memory = Memory::of(&bot.services);
+    memory.learn(owner, "quote a price", &plan, &Default::default(), &live.record.id).await;
+    let (good, bad) = (json!({ "price": 1 }), json!({}));
+    for (status, body) in [(200, &good), (200, &good), (503, &good), (200, &bad), (200, &good)] {
+        service.answers(status, body.clone());
+        live.run(&bot, json!({})).await;
+    }
+    look(&bot).await;
+    look(&bot).await;
+    let patterns = memory.patterns(Some(owner), "").await.unwrap();
+    let learned = patterns.iter().find(|it| it.request == "quote a price").unwrap();
+    assert_eq!((learned.successes, learned.failures), (3, 1));
+}
+
+#[tokio::test]
 async fn a_run_that_ends_after_later_ones_is_not_missed() {
     let gate = std::sync::Arc::new(tokio::sync::Notify::new());
     let opened = gate.clone();
@@ -112,6 +132,14 @@ async fn a_run_that_ends_after_later_ones_is_not_missed() {
         Some(look(&bot).await).filter(|alerts| !alerts.is_empty())
     });
     assert_eq!(failure(&alerts.await), (Cause::RateLimit, 2, false));
+}
+
+#[tokio::test]
+async fn a_run_whose_data_cannot_be_read_is_still_told() {
+    let (bot, service) = (bot().await, Service::start(json!({})).await);
+    let live = deploy(&bot, "Quote", quoter(&service)).await;
+    live.run(&bot, (0..200).fold(json!(1), |inner, _| json!({ "a": inner }))).await;
+    assert_eq!(failure(&look(&bot).await).0, Cause::Unknown);
 }
 
 #[tokio::test]
