@@ -32,7 +32,7 @@ use crate::services::Services;
 use crate::workflow::{Node, Workflow, strings_mut};
 use copy::Copy;
 use feed::Given;
-use findings::{Judge, STOPPED};
+use findings::{Judge, RUN_FAILED, STOPPED};
 use outcome::Outcome;
 use routes::Routes;
 use serde::{Deserialize, Serialize};
@@ -80,7 +80,7 @@ pub async fn run(
     if workflow.nodes.len() > MOST_NODES {
         return Report::untested(format!("a trial takes at most {MOST_NODES} steps"));
     }
-    let (workflow, given) = without_secrets(workflow, secrets, options);
+    let (workflow, given) = harmless(workflow, secrets, options);
     if given.to_string().len() > MOST_INPUT_BYTES {
         return Report::untested(format!("its input is over {} MB", MOST_INPUT_BYTES / 1_000_000));
     }
@@ -158,6 +158,11 @@ fn judge(judge: &Judge<'_>) -> Report {
     let verdict = match () {
         _ if diagnostics.iter().any(Diagnostic::is_error) => Verdict::Failed,
         _ if diagnostics.iter().any(|it| it.code == STOPPED) => Verdict::Stopped,
+        _ if diagnostics.iter().any(|it| it.code == RUN_FAILED)
+            && outcomes.iter().all(|it| it.run.error.is_some()) =>
+        {
+            Verdict::Inconclusive
+        }
         _ => Verdict::Passed,
     };
     let case = |it: &Outcome<'_>| (it.cut_loops().next().is_some(), it.case(catalog));
@@ -192,19 +197,26 @@ fn halted(halt: Halt, limit: Duration) -> Report {
     Report::without_runs(Verdict::Stopped, Diagnostic::warning(STOPPED, why))
 }
 
-/// The workflow and `{input, recorded}`, with the same harmless text wherever a secret stood.
-fn without_secrets(workflow: &Workflow, secrets: &Secrets, options: &Options) -> (Workflow, Value) {
+/// The workflow with a harmless text wherever a secret or its placeholder stood.
+pub(crate) fn without_secrets(mut workflow: Workflow, secrets: &Secrets) -> Workflow {
+    secrets.clone().hide_workflow(&mut workflow);
+    let values = workflow.nodes.iter_mut().flat_map(|node| node.parameters.values_mut());
+    for text in values.flat_map(strings_mut) {
+        *text = text.replace("__SECRET_", SECRET_STAND_IN);
+    }
+    workflow
+}
+
+/// The workflow and `{input, recorded}`. They lose their secrets together, so that a key which the
+/// workflow compares with its input still matches.
+fn harmless(workflow: &Workflow, secrets: &Secrets, options: &Options) -> (Workflow, Value) {
     let mut holder = Node::new("", "", 1.0);
     holder.parameters.extend(options.input.clone().map(|input| ("input".to_owned(), input)));
     let recorded = options.recorded.as_ref().map(|it| ("recorded".to_owned(), json!(it.steps)));
     holder.parameters.extend(recorded);
     let mut workflow = workflow.clone();
     workflow.nodes.push(holder);
-    secrets.clone().hide_workflow(&mut workflow);
-    let values = workflow.nodes.iter_mut().flat_map(|node| node.parameters.values_mut());
-    for text in values.flat_map(strings_mut) {
-        *text = text.replace("__SECRET_", SECRET_STAND_IN);
-    }
+    let mut workflow = without_secrets(workflow, secrets);
     let given = workflow.nodes.pop().map(|holder| holder.parameters).unwrap_or_default();
     (workflow, given.into())
 }

@@ -50,6 +50,10 @@ impl Demands {
         candidates.extend(others.as_array().into_iter().flatten().cloned());
         let kind = std::mem::discriminant(&usual);
         candidates.sort_by_key(|value| std::mem::discriminant(value) != kind);
+        // A query turns 0 and false into text, which counts as true.
+        if demands.contains(&(Op::Truthy, false)) && !usual.is_string() {
+            candidates.insert(0, Value::Null);
+        }
         candidates.into_iter().find(|it| demands.iter().all(|(op, want)| holds(op, it) == *want))
     }
 

@@ -54,7 +54,10 @@ pub fn feeds(
     let mut feeds: Vec<Feed> = Vec::new();
     for route in routes {
         let mut feed = invent(steps, trace, route, feeds.len());
-        given.input.into_iter().for_each(|input| feed.take_input(steps, input));
+        if let Some(input) = given.input {
+            feed.take_input(steps, input);
+            feed.prefer_input(trace);
+        }
         given.recorded.into_iter().for_each(|recorded| feed.replay(steps, recorded));
         let is_same = |it: &Feed| {
             (it.trigger, &it.items, &it.replies, &it.exits)
@@ -113,6 +116,25 @@ impl Feed {
             let wrapped =
                 |it: &Value| if it.is_object() { it.clone() } else { json!({ "data": it }) };
             self.items = items.iter().map(wrapped).collect();
+        }
+    }
+
+    /// In `reply.name ?? input.name`, a made-up reply must not hide what the user gave.
+    fn prefer_input(&mut self, trace: &Trace<'_>) {
+        let is_given = |place: &Place| {
+            let mut fields = (0..place.path.len()).map(|depth| place.field(depth));
+            let item = self.items.first().filter(|_| place.origin.step == self.trigger);
+            item.and_then(|item| fields.try_fold(item, |value, name| value.get(name?))).is_some()
+        };
+        let hiding = trace.wants.fallbacks.iter().filter(|(_, spare)| spare.iter().any(is_given));
+        let hiding: Vec<_> = hiding.flat_map(|(first, _)| first).collect();
+        for place in hiding.into_iter().filter(|place| place.path.len() == 1) {
+            let replies = self.replies.get_mut(&place.origin.step).map(|runs| &mut runs[0]);
+            let groups = replies.and_then(Value::as_array_mut).into_iter().flatten();
+            let items = groups.filter_map(Value::as_array_mut).flatten();
+            for item in items.filter_map(Value::as_object_mut) {
+                item.shift_remove(place.field(0).unwrap_or_default());
+            }
         }
     }
 

@@ -14,11 +14,12 @@ use crate::diagnostic::Diagnostic;
 use crate::n8n::RunStatus;
 use crate::redact::excerpt;
 use crate::workflow::compile::{outputs, text_of};
-use crate::workflow::strings;
+use crate::workflow::{script, strings};
 use serde_json::Value;
 
 /// The code of a finding that cut the trial short.
 pub const STOPPED: &str = "trial-stopped";
+pub const RUN_FAILED: &str = "run-failed";
 /// Parts of the errors that n8n gives for a mistake in the workflow's own text.
 const OWN_MISTAKES: [&str; 6] = [
     "invalid syntax",
@@ -54,7 +55,7 @@ impl Judge<'_> {
             // One failure, met with different samples, differs only in the values that it quotes.
             let is_repeat = |earlier: &Diagnostic| {
                 (&earlier.code, &earlier.node) == (&it.code, &it.node)
-                    && (it.code == "run-failed" || earlier.message == it.message)
+                    && (it.code == RUN_FAILED || earlier.message == it.message)
             };
             if !distinct.iter().any(is_repeat) {
                 distinct.push(it);
@@ -69,7 +70,7 @@ impl Judge<'_> {
         }
         let (at, why) = outcome.failure()?;
         let Some(at) = at else {
-            return Some(Diagnostic::warning("run-failed", format!("a run failed: {why}")));
+            return Some(Diagnostic::warning(RUN_FAILED, format!("a run failed: {why}")));
         };
         let step = &self.steps.all[at];
         let is_given = !outcome.feed.given.is_empty();
@@ -89,12 +90,12 @@ impl Judge<'_> {
                 Diagnostic::warning(STOPPED, format!("{ENDLESS_CODE}, and was stopped"))
             }
             _ if step.kind == "stopAndError" || is_excused => {
-                Diagnostic::warning("run-failed", format!("it failed in the trial: {why}"))
+                Diagnostic::warning(RUN_FAILED, format!("it failed in the trial: {why}"))
             }
-            _ if is_own || !self.follows_invented(outcome, at) => {
-                Diagnostic::error("run-failed", format!("it fails: {why}"))
+            _ if is_own || self.reads_nothing(at) || !self.follows_invented(outcome, at) => {
+                Diagnostic::error(RUN_FAILED, format!("it fails: {why}"))
             }
-            _ => Diagnostic::warning("run-failed", format!("it fails on the sample data: {why}")),
+            _ => Diagnostic::warning(RUN_FAILED, format!("it fails on the sample data: {why}")),
         };
         Some(finding.on(self.steps.name(at)))
     }
@@ -116,9 +117,20 @@ impl Judge<'_> {
         })
     }
 
+    /// Whether it is code that never looks at any item.
+    fn reads_nothing(&self, at: usize) -> bool {
+        let step = &self.steps.all[at];
+        let is_data = |name: &str| name.starts_with('$') || matches!(name, "item" | "items");
+        let script = script::code(step.text("jsCode")).ok().filter(|_| step.kind == "code");
+        // Code that throws on purpose may sit on a branch for bad input.
+        script.is_some_and(|it| {
+            !it.always_throws && !it.identifiers.iter().any(|it| is_data(&it.name))
+        })
+    }
+
     fn names_later_step(&self, at: usize) -> bool {
         let texts = self.steps.all[at].node.parameters.values().flat_map(strings);
-        let scripts = texts.filter_map(|text| crate::workflow::script::parameter(text).ok());
+        let scripts = texts.filter_map(|text| script::parameter(text).ok());
         let graph = &self.steps.graph;
         scripts.into_iter().any(|script| {
             let mut named = script.node_references().filter_map(|it| graph.find(it.name));

@@ -45,7 +45,7 @@ pub fn not_exercised(
         let root = Place::root(at, false);
         let mut assumed = Vec::new();
         let known = steps.all[at].output.map(|output| &output.fields);
-        for (name, want) in trace.wants.of(root.origin).into_iter().flat_map(|it| &it.fields) {
+        for (name, want) in trace.wants.of(root.origin).into_iter().flat_map(Want::needed) {
             if is_invented && known.is_none_or(|shape| shape.field(name).is_none()) {
                 ends(want, root.join(Key::Field(name.clone())), &mut assumed);
             }

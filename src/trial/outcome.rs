@@ -194,7 +194,7 @@ impl<'a> Outcome<'a> {
         };
         let details = described.details.into_iter().filter_map(|detail| match detail {
             Detail::Value { label: Label::Known(label) | Label::Own(label), value } => {
-                Some((label, value))
+                (value != "false").then_some((label, value))
             }
             Detail::Code { language, code } => Some((language.to_uppercase(), code)),
             Detail::Conditions { .. } => None,

@@ -17,6 +17,11 @@ impl Recording {
         let steps = steps.filter_map(|(name, runs)| Some((name.clone(), step(runs.as_array()?)?)));
         Self { steps: steps.collect() }
     }
+
+    /// Has a step answer every item with these items, at this output.
+    pub fn answer(&mut self, step: &str, exit: usize, items: &[Value]) {
+        self.steps.insert(step.to_owned(), json!({ "exit": exit, "replies": [[items]] }));
+    }
 }
 
 impl std::fmt::Debug for Recording {

@@ -27,6 +27,8 @@ pub enum Verdict {
     /// It ran and no error was found. There may be warnings.
     Passed,
     Failed,
+    /// Every run failed, perhaps only because its data was made up.
+    Inconclusive,
     /// It looped, took too long or made too much data.
     Stopped,
     /// No trial could run.
@@ -116,6 +118,7 @@ impl fmt::Display for Report {
             Verdict::Passed if has_doubts => "The trial passed, with warnings.",
             Verdict::Passed => "The trial passed.",
             Verdict::Failed => "The trial failed.",
+            Verdict::Inconclusive => "No run got to its end; try it with real input.",
             Verdict::Stopped => "The trial was stopped.",
             Verdict::Untested => "No trial ran.",
         })

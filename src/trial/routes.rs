@@ -1,6 +1,7 @@
 //! Plans the runs, so that each branch is taken by one of them.
 
 use super::choice::Demands;
+use super::flow::Test;
 use super::steps::{Role, Steps};
 use super::trace::Trace;
 use std::collections::{HashMap, HashSet};
@@ -13,11 +14,12 @@ const MOST_TRIES: usize = 4 * MOST_RUNS;
 pub type Exit = (usize, usize);
 
 /// The way that one run is meant to go.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Route {
     pub trigger: usize,
     pub exits: HashMap<usize, usize>,
     pub demands: Demands,
+    reached: HashSet<usize>,
 }
 
 pub struct Routes {
@@ -49,11 +51,36 @@ impl Routes {
                 }
             }
         }
-        routes.tried.extend(covered);
+        routes.tried.extend(covered.iter().copied());
+        let forks =
+            steps.order.iter().flat_map(|&at| trace.facts[at].forks.iter().map(move |it| (at, it)));
+        for (at, test) in forks.take(MOST_TRIES) {
+            for result in [true, false] {
+                routes.fork(&planner, at, test, result);
+            }
+        }
+        for route in &mut routes.all {
+            for test in trace.wants.preferences.iter().take(MOST_TRIES) {
+                route.demands.require(test, true);
+            }
+        }
         routes.tried.retain(|&(at, exit)| {
             trace.facts[at].tests.get(exit).is_some_and(|test| test.is_clear())
         });
         routes
+    }
+
+    /// Gives a condition inside a step's expression this result, in a new run if none can.
+    fn fork(&mut self, planner: &Planner<'_>, at: usize, test: &Test, result: bool) {
+        let mut passing = self.all.iter_mut().filter(|route| route.reached.contains(&at));
+        if !passing.any(|route| route.demands.require(test, result))
+            && self.all.len() < MOST_RUNS
+            && let Some(mut route) = planner.through((at, 0))
+            && route.demands.require(test, result)
+        {
+            planner.complete(&mut route, &mut HashSet::new());
+            self.all.push(route);
+        }
     }
 }
 
@@ -80,7 +107,7 @@ impl Planner<'_> {
 
     /// A route from a trigger to this branch, unless its conditions rule each other out.
     fn through(&self, goal: Exit) -> Option<Route> {
-        let mut route = Route { trigger: 0, exits: HashMap::new(), demands: Demands::default() };
+        let mut route = Route::default();
         let (mut at, exit) = goal;
         self.take(&mut route, at, exit).then_some(())?;
         while self.steps.all[at].role != Role::Trigger {
@@ -109,9 +136,7 @@ impl Planner<'_> {
             let wires = wires.filter(|wire| !has_choice || Some(wire.output) == taken);
             reached.extend(wires.map(|wire| wire.to));
         }
-        for test in self.trace.wants.preferences.iter().take(MOST_TRIES) {
-            route.demands.require(test, true);
-        }
+        route.reached = reached;
     }
 
     fn take(&self, route: &mut Route, at: usize, exit: usize) -> bool {

@@ -72,7 +72,7 @@ impl Sampler<'_> {
         shape: Option<&Shape>,
         nth: usize,
     ) -> Map<String, Value> {
-        let read = want.into_iter().flat_map(|it| it.fields.keys().map(String::as_str));
+        let read = want.into_iter().flat_map(|it| it.needed().map(|(name, _)| name.as_str()));
         let known = shape.filter(|_| place.path.len() <= DEEPEST_UNREAD);
         let known = known.into_iter().flat_map(Shape::fields).map(|(name, _)| name);
         let mut object = Map::new();
@@ -85,7 +85,7 @@ impl Sampler<'_> {
             }
         }
         // It is used whole, so it should hold something that shows where it went.
-        if object.is_empty() && (want.is_some() || place.path.is_empty()) {
+        if object.is_empty() && (want.is_some_and(|it| it.is_needed) || place.path.is_empty()) {
             object.insert("sample".into(), (nth + 1).into());
         }
         object.retain(|_, value| !value.is_null());

@@ -28,6 +28,8 @@ pub struct Facts {
     pub leaves: Vec<(String, Leaf)>,
     /// Of a step that decides: what sends an item to each output.
     pub tests: Vec<Test>,
+    /// The conditions inside its expressions.
+    pub forks: Vec<Test>,
     pub has_wrong_type: bool,
     /// It splits a list that is not there.
     pub is_starved: bool,
@@ -101,6 +103,7 @@ impl<'a> Trace<'a> {
         }
         if !matches!(step.role, Role::Trigger | Role::Idle) {
             facts.leaves = read_parameters(&mut reader, step);
+            facts.forks = std::mem::take(&mut reader.forks);
         }
         let output = match step.role {
             Role::Trigger | Role::Answers | Role::Live => Flow::Data(Place::root(at, false)),
@@ -146,7 +149,7 @@ fn reshape(reader: &mut Reader<'_, '_>, step: &Step<'_>, sides: &[Flow; 2]) -> F
     };
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let handles_lists =
-        ["filter", "limit", "sort", "removeDuplicates", "aggregate", "summarize", "splitInBatches"];
+        ["limit", "sort", "removeDuplicates", "aggregate", "summarize", "splitInBatches"];
     if handles_lists.contains(&step.kind) {
         reader.wants.expect_many(input);
     }

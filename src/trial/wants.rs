@@ -15,12 +15,18 @@ pub struct Wants<'a> {
     roots: HashMap<Origin, Want>,
     /// Tests by which lists are searched. Samples pass them where they can.
     pub preferences: Vec<Test>,
+    /// The places on the two sides of each `??`.
+    pub fallbacks: Vec<(Vec<Place>, Vec<Place>)>,
+    /// Above zero while a fallback is read that the samples will not need.
+    pub spare: usize,
 }
 
 #[derive(Debug, Default)]
 pub struct Want {
     pub fields: IndexMap<String, Want>,
     pub each: Option<Box<Want>>,
+    /// It is read, and not only as a fallback.
+    pub is_needed: bool,
     pub kind: Option<Kind>,
     /// Counts only where nothing says more.
     pub likely: Option<Kind>,
@@ -45,7 +51,13 @@ pub enum Kind {
 
 impl<'a> Wants<'a> {
     pub fn new(steps: &'a Steps<'a>) -> Self {
-        Self { steps, roots: HashMap::new(), preferences: Vec::new() }
+        Self {
+            steps,
+            roots: HashMap::new(),
+            preferences: Vec::new(),
+            fallbacks: Vec::new(),
+            spare: 0,
+        }
     }
 
     pub fn of(&self, origin: Origin) -> Option<&Want> {
@@ -195,7 +207,7 @@ impl<'a> Wants<'a> {
             return Flow::Unknown;
         }
         let inner = place.join(key);
-        self.at(&inner);
+        self.at(&inner).is_needed |= self.spare == 0;
         Flow::Data(inner)
     }
 
@@ -220,6 +232,12 @@ impl<'a> Wants<'a> {
             }
             _ => false,
         }
+    }
+}
+
+impl Want {
+    pub fn needed(&self) -> impl Iterator<Item = (&String, &Want)> {
+        self.fields.iter().filter(|(_, want)| want.is_needed)
     }
 }
 

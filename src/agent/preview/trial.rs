@@ -27,6 +27,7 @@ pub fn tell(outcome: &mut Outcome, report: Option<&Report>, options: &Options) {
         }
         Verdict::Passed => phrase!("✅ It passed a trial on made-up input"),
         Verdict::Failed => phrase!("❌ It failed its trial"),
+        Verdict::Inconclusive => phrase!("⚠️ Its trial did not get through on made-up input"),
         Verdict::Stopped => phrase!("⏹️ Its trial had to be stopped"),
         Verdict::Untested => phrase!("Untested: no trial could run."),
     }));

@@ -20,6 +20,8 @@ pub struct Reader<'t, 'w> {
     pub input: &'t Flow,
     /// The data of each step's items, by its name.
     pub outputs: &'t HashMap<&'w str, Flow>,
+    /// The clear conditions of the `? :` that it has met.
+    pub forks: Vec<Test>,
     /// Scopes are not told apart: the latest binding of a name counts.
     names: HashMap<String, Flow>,
     returned: Vec<Flow>,
@@ -63,7 +65,7 @@ impl<'t, 'w> Reader<'t, 'w> {
         outputs: &'t HashMap<&'w str, Flow>,
     ) -> Self {
         let (names, returned) = (HashMap::new(), Vec::new());
-        Self { wants, input, outputs, names, returned, depth: 0, callbacks: 0 }
+        Self { wants, input, outputs, forks: Vec::new(), names, returned, depth: 0, callbacks: 0 }
     }
 
     /// What the body of a Code node returns.
@@ -191,7 +193,11 @@ impl<'t, 'w> Reader<'t, 'w> {
             Expression::LogicalExpression(it) => self.logical(it),
             Expression::UnaryExpression(it) => self.unary(it),
             Expression::ConditionalExpression(it) => {
-                self.eval(&it.test);
+                let test = self.eval(&it.test);
+                let test = self.wants.test(&test, Op::Truthy);
+                if test.is_clear() && !self.forks.contains(&test) {
+                    self.forks.push(test);
+                }
                 Flow::either([self.eval(&it.consequent), self.eval(&it.alternate)])
             }
             Expression::AssignmentExpression(it) => self.assign(it),
@@ -300,7 +306,14 @@ impl<'t, 'w> Reader<'t, 'w> {
     }
 
     fn logical(&mut self, it: &LogicalExpression<'_>) -> Flow {
-        let sides = [self.eval(&it.left), self.eval(&it.right)];
+        let left = self.eval(&it.left);
+        let is_spare = it.operator == LogicalOperator::Coalesce && !left.places().is_empty();
+        self.wants.spare += usize::from(is_spare);
+        let sides = [left, self.eval(&it.right)];
+        self.wants.spare -= usize::from(is_spare);
+        if is_spare {
+            self.wants.fallbacks.push((sides[0].places(), sides[1].places()));
+        }
         if let Flow::Literal(fallback) = &sides[1] {
             Kind::of(fallback).into_iter().for_each(|kind| self.wants.suspect(&sides[0], kind));
         }

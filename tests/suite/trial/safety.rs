@@ -2,10 +2,13 @@
 
 use super::{hook, planned, sandbox, tried, tried_in};
 use crate::support::nodes::{chain, code, node, set};
-use crate::support::{Recorder, Request, Sandbox, http, required};
+use crate::support::{Recorder, Request, Sandbox, corpus, http, required};
+use axum::http::StatusCode;
 use axum::response::IntoResponse;
+use flowright::message::UserId;
+use flowright::redact::Secrets;
 use flowright::trial::{self, Options, Verdict};
-use flowright::workflow::Workflow;
+use flowright::workflow::{Workflow, read};
 use serde_json::{Value, json};
 use std::time::Duration;
 
@@ -85,6 +88,36 @@ async fn no_secret_or_credential_reaches_the_copy_and_the_copy_is_deleted() {
     let published = requests.iter().find_map(|it| it.path.strip_suffix("/publish")).unwrap();
     let left = Sandbox::real_n8n().workflow(published.rsplit('/').next().unwrap()).await;
     assert!(matches!(left, Err(flowright::n8n::N8nError::NotFound(_))));
+}
+
+/// The copies go to a server that refuses them, so nothing of the corpus runs.
+#[tokio::test]
+async fn copies_of_published_workflows_hold_only_pure_nodes() {
+    const PURE: &str = "aggregate code compareDatasets crypto dateTime filter if itemLists limit \
+        markdown merge noOp removeDuplicates renameKeys set sort splitInBatches splitOut \
+        stopAndError summarize switch";
+    let refusal =
+        || (StatusCode::BAD_REQUEST, axum::Json(json!({"message": "no"}))).into_response();
+    let n8n = Recorder::answering(move |_| async move { refusal() }).await;
+    let sandbox = Sandbox::new().with("N8N_BASE_URL", &n8n.url).with("N8N_API_KEY", "key");
+    let (services, corpus) = (sandbox.services().await, corpus());
+    for row in &corpus {
+        let Ok(workflow) = read::workflow(&row["workflow"].to_string()) else { continue };
+        let (secrets, options) = (Secrets::default(), Options::default());
+        let report = trial::run(&services, UserId::OPERATOR, &workflow, &secrets, &options).await;
+        assert!(!report.to_string().contains("bug"), "{}", row["id"]);
+    }
+    let copies: Vec<_> = n8n.requests().into_iter().filter(|it| !it.body.is_empty()).collect();
+    assert!(copies.len() * 10 >= corpus.len() * 8, "{} copies", copies.len());
+    for copy in copies {
+        let copy: Workflow = serde_json::from_str(&copy.body).unwrap();
+        for node in &copy.nodes[1..] {
+            let is_pure =
+                PURE.split(' ').any(|it| node.type_name == format!("n8n-nodes-base.{it}"));
+            assert!(is_pure && !node.rest.contains_key("credentials"), "{node:?}");
+        }
+        assert!(copy.edges().all(|edge| edge.kind == "main" && copy.node(edge.to).is_some()));
+    }
 }
 
 #[tokio::test]

@@ -80,6 +80,24 @@ async fn lists_are_followed_through_loops_joins_and_code() {
 }
 
 #[tokio::test]
+async fn both_sides_of_a_choice_are_shown_and_a_made_up_reply_hides_no_input() {
+    let workflow = planned(json!([
+        {"op": "webhook", "args": {"method": "GET"}},
+        {"op": "if", "args": {"when": "id"}},
+        {"op": "http", "args": {"url": "http://127.0.0.1:9/{{id > 9 ? 'new' : 'old'}}"}},
+        {"op": "respond", "args": {"text": "{{city}}"}},
+        {"op": "respond", "args": {"status": 400}, "after": "If.false"},
+    ]));
+    let report = clean(&workflow).await;
+    let text = report.to_string();
+    assert!(text.contains("9/new") && text.contains("9/old"), "{text}");
+    assert_eq!(report.cases[0].input, json!({"query": {"id": "10"}}), "{text}");
+    let options = Options { input: Some(json!({"id": 1, "city": "Oslo"})), ..Options::default() };
+    let own = tried_in(&sandbox(""), &workflow, options).await;
+    assert_eq!(own.cases[0].response.as_ref().unwrap().body, "Oslo", "{own}");
+}
+
+#[tokio::test]
 async fn a_loop_that_polls_is_no_fault() {
     let mut workflow = planned(json!([
         hook(),
@@ -97,7 +115,9 @@ async fn a_loop_that_polls_is_no_fault() {
 async fn a_failure_is_an_error_only_on_data_that_was_given() {
     let source = "if ($input.first().json.body.code.length != 5) throw new Error('bad code'); return [{ok: true}]";
     let workflow = planned(json!([hook(), {"op": "code", "args": {"js": source}}]));
-    assert_eq!(codes(&tried(&workflow).await), [(Severity::Warning, "run-failed")]);
+    let report = tried(&workflow).await;
+    assert_eq!(codes(&report), [(Severity::Warning, "run-failed")]);
+    assert_eq!(report.verdict, Verdict::Inconclusive);
     for (code, verdict) in [("12345", Verdict::Passed), ("1", Verdict::Failed)] {
         let options = Options { input: Some(json!({ "code": code })), ..Options::default() };
         assert_eq!(tried_in(&sandbox(""), &workflow, options).await.verdict, verdict);

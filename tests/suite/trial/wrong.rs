@@ -82,10 +82,7 @@ async fn a_list_that_is_never_there() {
 #[tokio::test]
 async fn code_that_always_fails() {
     let source = "const days = {mon: 1}; return days.map(day => ({day}))";
-    let workflow = planned(json!([
-        {"op": "schedule", "args": {"every": "5 minutes"}},
-        {"name": "Days", "op": "code", "args": {"js": source}},
-    ]));
+    let workflow = chain([code("Days", "runOnceForAllItems", source)]);
     exposes(workflow, Error, "run-failed", "Days").await;
 }
 
