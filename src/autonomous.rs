@@ -4,6 +4,7 @@ use crate::compose::{Caller, ComposeError, Composer, Composition, Progress, Rail
 use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal, approval_notes};
 use crate::diagnostic::Diagnostic;
 use crate::llm::{Model, Usage};
+use crate::memory::Memory;
 use crate::message::UserId;
 use crate::n8n::N8nError;
 use crate::plan::Plan;
@@ -73,6 +74,9 @@ pub async fn achieve_with(
     let mut retries_left = if rails.repair { model.retries().repair } else { 0 };
     loop {
         let composed = composer.create(&request, &mut budget, progress).await;
+        if let Some(composition) = composed.as_ref().ok().filter(|_| finish != Finish::DryRun) {
+            composer.note_mistakes(&request, composition).await;
+        }
         let mut result = Achievement {
             secrets: secrets.clone(),
             usage: budget.usage,
@@ -162,6 +166,11 @@ impl Achievement {
         let deployer = services.deployer()?;
         let ready = deployer.prepare(proposal).await?;
         let deployed = deployer.deploy(ready, &Order::once(summary)).await?;
+        if let Some(plan) = &self.plan {
+            Memory::of(services)
+                .learn(actor.user, summary, plan, &self.secrets, &deployed.id)
+                .await;
+        }
         self.diagnostics.extend(deployed.notes.clone());
         self.deployed = Some(deployed);
         Ok(())

@@ -8,6 +8,7 @@ mod outline;
 
 mod rails;
 mod recall;
+mod remember;
 mod review;
 mod staged;
 
@@ -22,6 +23,7 @@ pub use recall::context;
 use crate::catalog::Catalog;
 use crate::diagnostic::{Audience, Diagnostic};
 use crate::llm::{Budget, LlmError, Model, Prompt, Role, Schema, Turn};
+use crate::memory::Recalled;
 use crate::plan::{Plan, Remarks, Revision};
 use crate::trial;
 use crate::workflow::Workflow;
@@ -114,17 +116,20 @@ impl<'a> Composer<'a> {
         progress(Phase::Recalling);
         let operations = self.recall(request, budget).await?;
         let review = Review::new(self, request, None);
+        let recalled = self.remember(request, &operations).await;
         if self.works_in_stages().await {
-            return Ok(self.create_in_stages(review, &operations, budget, progress).await?);
+            let composition = self.create_in_stages(review, &operations, budget, progress).await?;
+            return Ok(self.warned(composition, &recalled));
         }
-        let question = recall::briefing(self.catalog, &operations, request, None);
+        let briefing = recall::briefing(self.catalog, &operations, request, None);
+        let question = remember::before(&recalled, briefing);
         let step = json!({ "type": "object", "required": ["op"], "additionalProperties": true });
         let prompt = prompt(include_str!("../prompts/plan.md"), question, "steps", step);
         let build = |mut plan: Plan| {
             grounding::drop_invented_paths(&mut plan, request);
             (std::mem::take(&mut plan.remarks), compile(plan.clone(), self.catalog), Some(plan))
         };
-        Ok(self.converse(prompt, review, build, budget, progress).await?)
+        Ok(self.warned(self.converse(prompt, review, build, budget, progress).await?, &recalled))
     }
 
     /// Changes a workflow through edit operations, so that the rest of it stays as it was.
@@ -146,7 +151,10 @@ impl<'a> Composer<'a> {
                 .modify_in_stages(workflow, review, &operations, budget, progress)
                 .await?);
         }
-        let question = recall::briefing(self.catalog, &operations, request, Some(workflow));
+        // An example is a whole plan, which an edit must not be.
+        let recalled = Recalled { example: None, ..self.remember(request, &operations).await };
+        let briefing = recall::briefing(self.catalog, &operations, request, Some(workflow));
+        let question = remember::before(&recalled, briefing);
         let edit = json!({ "type": "object", "required": ["do"], "additionalProperties": true });
         let prompt = prompt(include_str!("../prompts/edit.md"), question, "edits", edit);
         let build =

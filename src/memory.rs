@@ -14,11 +14,10 @@ pub use issues::Lesson;
 pub use patterns::{Listed, Status};
 
 use crate::catalog::Catalog;
-use crate::compose::Pattern;
 use crate::config::MemorySettings;
 use crate::diagnostic::Diagnostic;
 use crate::message::UserId;
-use crate::plan::Args;
+use crate::plan::{Args, Pattern};
 use crate::redact::{self, Secrets};
 use crate::services::Services;
 use crate::store::{Store, StoreError};

@@ -17,18 +17,9 @@ const LONGEST_PART: usize = 160;
 const LONGEST_REQUEST: usize = 400;
 const LEAST_LIKENESS: f32 = 0.35;
 /// These say nothing about how to write a plan.
-const NO_LESSONS: [&str; 8] = [
-    "deploy-failed",
-    "goal-too-long",
-    "impossible",
-    "missing-credential",
-    "model-failed",
-    "no-change",
-    "no-model",
-    "repeated-question",
-];
+const NO_LESSONS: [&str; 2] = ["no-change", "repeated-question"];
 
-/// What went wrong while one request was composed or deployed.
+/// What went wrong while one request was composed.
 pub struct Lesson<'a> {
     pub request: &'a str,
     pub secrets: &'a Secrets,
@@ -58,16 +49,7 @@ impl Memory<'_> {
         for mistake in mistakes {
             let issue = self.issue(lesson, mistake);
             let id = digest(&json!([user, issue.operation, mistake.message]).to_string());
-            let saving = async {
-                self.store.save_issue(user, &id, &issue).await?;
-                match &issue.operation {
-                    Some(operation) if mistake.code == "refused-by-n8n" => {
-                        self.store.count_node_failure(user, operation, &issue.text).await
-                    }
-                    _ => Ok(()),
-                }
-            };
-            or_nothing(saving.await);
+            or_nothing(self.store.save_issue(user, &id, &issue).await);
         }
     }
 
@@ -91,11 +73,7 @@ impl Memory<'_> {
 
     fn issue(&self, lesson: &Lesson<'_>, mistake: &Diagnostic) -> Issue {
         let nodes = lesson.workflow.map_or(&[][..], |workflow| &workflow.nodes);
-        // n8n's refusals name their node in quotes.
-        let at = nodes.iter().position(|node| match &mistake.node {
-            Some(name) => *name == node.name,
-            None => mistake.message.contains(&format!("\"{}\"", node.name)),
-        });
+        let at = nodes.iter().position(|node| mistake.node.as_ref() == Some(&node.name));
         let operation = at.and_then(|at| service_operation(&nodes[at], self.catalog));
         let steps = lesson.mended.map(|plan| &plan.steps).filter(|it| it.len() == nodes.len());
         let fix = at.zip(steps).map(|(at, steps)| {

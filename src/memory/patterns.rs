@@ -3,9 +3,8 @@
 use super::anonymous::anonymous;
 use super::likeness::likeness;
 use super::{Memory, or_nothing, redact_args};
-use crate::compose::Pattern;
 use crate::message::UserId;
-use crate::plan::{Plan, normalize};
+use crate::plan::{Pattern, Plan, normalize};
 use crate::redact::{Secrets, digest};
 use crate::store::StoreError;
 use crate::store::memory::{EVERYONE, PatternRow};

@@ -1,7 +1,9 @@
 //! Learned patterns, known issues, the circuit breaker and `eval`.
 
+mod eval;
 mod lessons;
 mod patterns;
+mod wiring;
 
 use flowright::catalog::Catalog;
 use flowright::message::UserId;

@@ -162,7 +162,9 @@ async fn ask_composer(
             None => composer.create(&request, budget, &progress).await,
         }
     });
-    Ok(unless_stopped(&turn.stop, composing).await??)
+    let composition = unless_stopped(&turn.stop, composing).await??;
+    composer.note_mistakes(&request, &composition).await;
+    Ok(composition)
 }
 
 /// A model that keeps naming a step that is not there was not told which is meant.

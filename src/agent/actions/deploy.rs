@@ -9,6 +9,7 @@ use crate::agent::turn::Turn;
 use crate::agent::{Failure, preview, status};
 use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal};
 use crate::draft::Draft;
+use crate::memory::Memory;
 use crate::message::ButtonStyle::{Plain, Primary};
 use crate::workflow::{Workflow, check};
 
@@ -104,7 +105,12 @@ async fn deploy(
     let proposal = Proposal::new(&turn.actor, workflow, &draft.secrets);
     let ready = deployer.prepare(Proposal { approves, publish, ..proposal }).await?;
     turn.hold_lock().await?;
-    Ok(deployer.deploy(ready, &order).await?)
+    let deployed = deployer.deploy(ready, &order).await?;
+    if let Some(plan) = &draft.plan {
+        let memory = Memory::of(turn.services);
+        memory.learn(turn.user, &order.summary, plan, &draft.secrets, &deployed.id).await;
+    }
+    Ok(deployed)
 }
 
 fn not_deployed(turn: &mut Turn<'_>, draft: &Draft, failure: &Failure, publish: bool) -> Outcome {

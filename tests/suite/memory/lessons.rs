@@ -55,7 +55,7 @@ async fn a_mistake_and_its_fix_reach_only_the_prompts_that_they_concern() {
         let mistakes = [
             Diagnostic::error("unknown-argument", "there is no argument `room`").on("Tell"),
             Diagnostic::error("unknown-field", "no field `heat`").on("Webhook"),
-            Diagnostic::error("deploy-failed", "n8n cannot be reached"),
+            Diagnostic::error("no-change", "these edits change nothing"),
             Diagnostic::question("missing-parameter", "Which channel?").on("Tell"),
         ];
         let lesson = Lesson {
