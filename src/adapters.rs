@@ -2,8 +2,11 @@
 
 pub mod connect;
 pub mod delivery;
+pub mod dialogue;
 #[cfg(feature = "discord")]
 pub mod discord;
+#[cfg(any(feature = "mcp", feature = "web"))]
+mod guard;
 pub mod health;
 #[cfg(any(feature = "discord", feature = "telegram"))]
 mod incoming;

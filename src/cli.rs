@@ -12,6 +12,7 @@ mod doctor;
 mod eval;
 mod forget;
 mod init;
+#[cfg(feature = "mcp")]
 mod mcp;
 mod patterns;
 mod search;
@@ -19,6 +20,7 @@ mod serve;
 mod stats;
 mod team;
 mod trial;
+#[cfg(feature = "web")]
 mod web;
 
 use clap::{Parser, Subcommand};
@@ -63,8 +65,10 @@ enum Command {
     /// Measure how many goals become workflows that work
     Eval(eval::Args),
     /// Serve the Model Context Protocol
+    #[cfg(feature = "mcp")]
     Mcp(mcp::Args),
     /// Serve the web page
+    #[cfg(feature = "web")]
     Web(web::Args),
     /// Ask for the settings, test them and write the file
     Init(init::Args),
@@ -94,7 +98,9 @@ impl Cli {
             Command::Patterns(args) => args.run(config),
             Command::Stats(args) => args.run(config),
             Command::Eval(args) => args.run(config),
+            #[cfg(feature = "mcp")]
             Command::Mcp(args) => args.run(config),
+            #[cfg(feature = "web")]
             Command::Web(args) => args.run(config),
             Command::Init(args) => args.run(config),
             Command::Doctor(args) => args.run(config),

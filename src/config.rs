@@ -14,7 +14,7 @@ mod web;
 
 pub use credential_provider::*;
 pub use load::{ConfigError, data_dir, file, variable_for};
-pub use mcp::*;
+pub use mcp::McpSettings;
 pub use memory::*;
 pub use policy::*;
 pub use quotas::*;
@@ -22,7 +22,7 @@ pub use retention::RetentionSettings;
 pub use trial::*;
 pub use values::{BaseUrl, ChatRef, Secret};
 pub use watch::*;
-pub use web::*;
+pub use web::{Token, WebSettings};
 
 use crate::message::UserId;
 use chrono_tz::Tz;
@@ -248,6 +248,8 @@ impl Settings {
         ]
         .into_iter()
         .flatten()
+        .chain(self.web.token.iter().map(Token::secret))
+        .chain(self.mcp.callers().map(|(_, token)| token.secret()))
     }
 }
 

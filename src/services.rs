@@ -34,6 +34,11 @@ impl Services {
         }
     }
 
+    /// Uses this model in place of the one in the settings.
+    pub fn with_model(self, model: Model) -> Self {
+        Self { model: Arc::new(Ok(model).into()), ..self }
+    }
+
     /// Uses this provider in place of the one in the settings.
     pub fn with_credential_provider(self, provider: Arc<dyn CredentialProvider>) -> Self {
         Self { provider: Some(provider), ..self }

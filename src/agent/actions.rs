@@ -23,6 +23,7 @@ pub(super) mod timezone;
 mod trouble;
 mod try_out;
 mod versions;
+mod web;
 
 pub use create::PROGRESS_FRAMES;
 
@@ -68,6 +69,7 @@ pub async fn perform(turn: &mut Turn<'_>, intent: Intent) -> Acted {
         Intent::Admit { who } => admit::admit(turn, &who).await,
         Intent::Dismiss { who } => admit::dismiss(turn, &who).await,
         Intent::Team(intent) => team::perform(turn, intent).await,
+        Intent::Web => web::run(turn).await,
         Intent::Help => Ok(help::run(turn)),
         Intent::Unusable(what) => help::unusable(turn, what).await,
     }

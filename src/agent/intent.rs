@@ -66,6 +66,7 @@ pub enum Intent {
         who: String,
     },
     Team(TeamIntent),
+    Web,
     Help,
     Unusable(Unusable),
 }

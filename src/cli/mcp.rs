@@ -1,13 +1,56 @@
 //! `flowright mcp`.
 
+use super::serve::Daemon;
+use crate::adapters::{connect, mcp};
+use crate::app;
+use crate::config::{Settings, Token};
+use std::convert::Infallible;
 use std::path::Path;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  claude mcp add flowright -- flowright mcp
+  flowright mcp --http 3001")]
+pub struct Args {
+    /// Serve over HTTP, with a token, in place of standard input and output
+    #[arg(long, value_name = "PORT")]
+    http: Option<Option<u16>>,
+}
 
 impl Args {
-    pub fn run(self, _: Option<&Path>) -> anyhow::Result<ExitCode> {
-        anyhow::bail!("this command is not built yet")
+    pub fn run(self, config: Option<&Path>) -> anyhow::Result<ExitCode> {
+        let settings = Settings::load(config)?;
+        match self.http {
+            Some(port) => app::run_logging("info", over_http(settings, port))?,
+            None => app::run(async {
+                let services = app::start(settings).await?;
+                tokio::spawn(app::upkeep(services.clone()));
+                mcp::serve_stdio(services).await
+            })?,
+        }
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+async fn over_http(mut settings: Settings, port: Option<u16>) -> anyhow::Result<()> {
+    let mut address = settings.mcp.listen;
+    address.set_port(port.unwrap_or(address.port()));
+    let mut daemon = Daemon::listen(address, "--http PORT or `mcp.listen`").await?;
+    settings.listen = daemon.address()?;
+    let made = settings.mcp.callers().next().is_none().then(Token::random);
+    settings.mcp.token = settings.mcp.token.or(made.clone());
+    let services = app::start(settings).await?;
+    daemon.route(mcp::routes(services.clone(), daemon.work()));
+    daemon.front_end("mcp", |mut reporter| {
+        reporter.up();
+        std::future::pending::<Result<(), Infallible>>()
+    });
+    daemon.route(connect::routes(services.clone()));
+    daemon.background(app::upkeep(services.clone()));
+    println!("MCP is at {}", services.public_url().join(mcp::PATH));
+    if let Some(token) = made {
+        println!("Until this stops, its token is {}", token.secret().expose());
+    }
+    daemon.run(async {}).await
 }

@@ -2,13 +2,14 @@
 
 mod daemon;
 
+pub(super) use daemon::Daemon;
+
 use crate::adapters::leadership::{Election, Leadership};
 use crate::adapters::{connect, delivery};
 use crate::agent::{Agent, Runtime, keep_watch};
 use crate::app;
 use crate::config::Settings;
 use crate::services::Services;
-use daemon::Daemon;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -22,7 +23,9 @@ impl Args {
     pub fn run(self, config: Option<&Path>) -> anyhow::Result<ExitCode> {
         let settings = Settings::load(config)?;
         anyhow::ensure!(
-            settings.discord.token.is_some() || settings.telegram.token.is_some(),
+            settings.discord.token.is_some()
+                || settings.telegram.token.is_some()
+                || settings.web.enabled,
             "no platform is configured: set DISCORD_TOKEN or TELEGRAM_BOT_TOKEN, or try `flowright chat`"
         );
         app::run_logging("info", serve(settings))
@@ -30,7 +33,7 @@ impl Args {
 }
 
 async fn serve(mut settings: Settings) -> anyhow::Result<ExitCode> {
-    let mut daemon = Daemon::listen(settings.listen).await?;
+    let mut daemon = Daemon::listen(settings.listen, "FLOWRIGHT_LISTEN").await?;
     settings.listen = daemon.address()?;
     let services = app::start(settings).await?;
     // A missing setting should stop the start, not the first user.
@@ -49,12 +52,28 @@ async fn serve(mut settings: Settings) -> anyhow::Result<ExitCode> {
     daemon.route(connect::routes(services.clone()));
     add_discord(&mut daemon, &services, &runtime, election.leadership())?;
     add_telegram(&mut daemon, &services, &runtime, election.leadership())?;
+    add_doors(&mut daemon, &services, &runtime)?;
     let watched = services.clone();
     daemon.background(election.leadership().duty(move || keep_watch(watched.clone())));
     daemon.background(app::upkeep(services));
     let drain = async { tokio::join!(election.withdraw(), runtime.shutdown()).1 };
     daemon.run(drain).await?;
     Ok(ExitCode::SUCCESS)
+}
+
+#[cfg_attr(not(feature = "web"), allow(unused_variables))]
+fn add_doors(daemon: &mut Daemon, services: &Services, runtime: &Runtime) -> anyhow::Result<()> {
+    if services.settings.web.enabled {
+        anyhow::ensure!(cfg!(feature = "web"), "this build lacks the feature `web`");
+        #[cfg(feature = "web")]
+        super::web::mount(daemon, services, runtime);
+    }
+    if services.settings.mcp.callers().next().is_some() {
+        anyhow::ensure!(cfg!(feature = "mcp"), "this build lacks the feature `mcp`");
+        #[cfg(feature = "mcp")]
+        daemon.route(crate::adapters::mcp::routes(services.clone(), daemon.work()));
+    }
+    Ok(())
 }
 
 #[cfg(feature = "discord")]

@@ -47,6 +47,11 @@ const VARIABLES: &[(&str, &str)] = &[
     ("FLOWRIGHT_ROLES", "access.roles"),
     ("FLOWRIGHT_CHATS", "access.chats"),
     ("FLOWRIGHT_MESSAGES_PER_MINUTE", "access.messages_per_minute"),
+    ("FLOWRIGHT_WEB_ENABLED", "web.enabled"),
+    ("FLOWRIGHT_WEB_URL", "web.url"),
+    ("FLOWRIGHT_WEB_TOKEN", "web.token"),
+    ("FLOWRIGHT_MCP_USER", "mcp.user"),
+    ("FLOWRIGHT_MCP_TOKEN", "mcp.token"),
 ];
 
 type Table = Map<String, Value>;

@@ -50,6 +50,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("handover", "Give a workflow to someone else").taking(WHO_AND_WORKFLOW),
     Command::new("timezone", "Show or set your time zone").taking("zone"),
     Command::new("language", "Choose the language of my replies").taking("language"),
+    Command::new("web", "Get a link to the web page").private(),
     Command::new("reset", "Forget the draft and this conversation"),
     Command::new("help", "Show what I can do"),
     Command::new("admit", "Let in a user, a role or this chat").taking("who").admins_only(),

@@ -70,6 +70,17 @@ impl From<Text> for Reply {
     }
 }
 
+impl File {
+    /// A workflow as JSON, under a name that any system takes.
+    pub fn of(workflow: &Workflow) -> Self {
+        let words = workflow.name.split(|c: char| !c.is_ascii_alphanumeric());
+        let stem = words.filter(|word| !word.is_empty()).take(8).collect::<Vec<_>>().join("-");
+        let name =
+            format!("{}.json", if stem.is_empty() { "workflow" } else { &stem }).to_lowercase();
+        Self { name, content: format!("{:#}\n", serde_json::json!(workflow)) }
+    }
+}
+
 impl Text {
     pub fn plain(text: &str) -> Self {
         Self(text.lines().map(|line| Block::Line(vec![Span::Plain(line.to_owned())])).collect())

@@ -66,6 +66,11 @@ struct Arrow {
 }
 
 pub fn draw(workflow: &Workflow, catalog: &Catalog) -> Result<Diagram, DiagramError> {
+    rasterize(&svg(workflow, catalog)?)
+}
+
+/// The same picture, with no background, for a browser to draw.
+pub fn svg(workflow: &Workflow, catalog: &Catalog) -> Result<String, DiagramError> {
     if workflow.nodes.len() > MAX_NODES || workflow.edges().count() > MAX_CONNECTIONS {
         return Err(DiagramError::TooLarge);
     }
@@ -73,7 +78,7 @@ pub fn draw(workflow: &Workflow, catalog: &Catalog) -> Result<Diagram, DiagramEr
     if cards.is_empty() {
         return Err(DiagramError::Empty);
     }
-    rasterize(&svg::write(&workflow.name, &cards, &arrows))
+    Ok(svg::write(&workflow.name, &cards, &arrows))
 }
 
 /// The cards come in the order in which they run, as far as loops allow.

@@ -5,6 +5,7 @@ mod catalog;
 mod checker;
 mod composing;
 mod conversation;
+mod library;
 mod mcp;
 mod memory;
 mod platforms;

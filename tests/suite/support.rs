@@ -1,11 +1,13 @@
 //! What the tests share. Every address here is on loopback.
 #![allow(dead_code, unused_imports)]
 
+mod door;
 mod model;
 pub mod nodes;
 mod sandbox;
 mod server;
 
+pub use door::{Door, run_client};
 pub use model::{ScriptedModel, completion};
 pub use sandbox::{Ran, Sandbox};
 pub use server::{Recorder, Request, Server};

@@ -9,7 +9,6 @@ use crate::draft::Draft;
 use crate::message::File;
 use crate::store::WorkflowRecord;
 use crate::workflow::{Workflow, check};
-use serde_json::json;
 
 pub fn draft(turn: &mut Turn<'_>) -> Outcome {
     let Some(draft @ Draft { workflow: Some(workflow), .. }) = &turn.context.draft else {
@@ -27,11 +26,8 @@ pub async fn deployed(turn: &Turn<'_>, record: &WorkflowRecord) -> Acted {
 }
 
 fn file(workflow: &Workflow) -> Outcome {
-    let words = workflow.name.split(|c: char| !c.is_ascii_alphanumeric());
-    let stem = words.filter(|word| !word.is_empty()).take(8).collect::<Vec<_>>().join("-");
-    let name = format!("{}.json", if stem.is_empty() { "workflow" } else { &stem }).to_lowercase();
     let mut outcome =
         Outcome::saying(phrase!("Here is {name} as JSON.", name = bold(&workflow.name)));
-    outcome.files.push(File { name, content: format!("{:#}\n", json!(workflow)) });
+    outcome.files.push(File::of(workflow));
     outcome.private()
 }

@@ -49,6 +49,7 @@ pub fn intent(name: &str, argument: &str, context: &Context) -> Intent {
         "language" => Intent::Language { name: text },
         "admit" => Intent::Admit { who: text },
         "dismiss" => Intent::Dismiss { who: text },
+        "web" => Intent::Web,
         "help" | "start" => Intent::Help,
         _ => TeamIntent::of_command(name, &text).map_or_else(
             || Intent::Unusable(Unusable::UnknownCommand(name.to_owned())),

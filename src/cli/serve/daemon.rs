@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 /// How long requests that are under way may take once the daemon stops.
 const REQUEST_GRACE: Duration = Duration::from_secs(5);
@@ -24,15 +25,17 @@ pub struct Daemon {
     health: Health,
     front_ends: JoinSet<()>,
     background: JoinSet<()>,
+    work: TaskTracker,
 }
 
 struct Signals([Signal; 2]);
 
 impl Daemon {
-    pub async fn listen(address: SocketAddr) -> anyhow::Result<Self> {
+    /// `named_by` is the setting or argument that chooses the address.
+    pub async fn listen(address: SocketAddr, named_by: &str) -> anyhow::Result<Self> {
         let signals = Signals([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]);
         let listener = TcpListener::bind(address).await.with_context(|| {
-            format!("cannot listen on {address} (FLOWRIGHT_LISTEN names the address)")
+            format!("cannot listen on {address} ({named_by} names the address)")
         })?;
         let health = Health::default();
         let routes = health.routes();
@@ -43,6 +46,7 @@ impl Daemon {
             health,
             front_ends: JoinSet::new(),
             background: JoinSet::new(),
+            work: TaskTracker::new(),
         })
     }
 
@@ -84,6 +88,12 @@ impl Daemon {
         self.background.spawn(work);
     }
 
+    /// For work that must end by itself, such as a deploy. It is waited for at shutdown.
+    #[cfg(any(feature = "mcp", feature = "web"))]
+    pub fn work(&self) -> TaskTracker {
+        self.work.clone()
+    }
+
     /// On the way out it stops taking work and then waits for `drain`, or for a second signal.
     pub async fn run(mut self, drain: impl Future<Output = ()>) -> anyhow::Result<()> {
         tracing::info!("listening on http://{}", self.address()?);
@@ -100,6 +110,8 @@ impl Daemon {
         stop.cancel();
         self.front_ends.shutdown().await;
         self.background.shutdown().await;
+        self.work.close();
+        let drain = async { tokio::join!(drain, self.work.wait()) };
         tokio::select! {
             _ = async { tokio::join!(tokio::time::timeout(REQUEST_GRACE, server), drain) } => {}
             () = self.signals.next() => tracing::warn!("stopping now; the next start finishes the rest"),

@@ -48,8 +48,9 @@ pub fn write(heading: &str, cards: &[Card], arrows: &[Arrow]) -> String {
     let bands = bands(cards, arrows, &arrangement);
     let height = bands.last().map_or(0.0, |band| band.bottom) + MARGIN + 8.0;
 
-    let svg =
-        format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">"#);
+    let svg = format!(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Inter, system-ui, sans-serif">"#
+    );
     let mut canvas = Canvas { cards, arrows, arrangement, bands, svg };
     let heading = font::shorten(&font::legible(heading), HEADING_SIZE, width - MARGIN);
     canvas.text(&heading, (width / 2.0, 36.0), HEADING_SIZE, INK);
