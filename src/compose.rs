@@ -6,11 +6,13 @@ mod grounding;
 mod literals;
 mod outline;
 
+mod program;
 mod rails;
 mod recall;
 mod remember;
 mod review;
 mod staged;
+mod values;
 
 pub use crate::plan::Pattern;
 pub use assess::Caller;

@@ -5,6 +5,7 @@ mod edits;
 mod operations;
 mod properties;
 mod running;
+mod small_model;
 
 use flowright::catalog::Catalog;
 use flowright::plan::Pattern;

@@ -2,10 +2,10 @@
 
 use super::forms::Forms;
 use super::schema::{by_example, closed};
-use super::values::Values;
 use crate::catalog::Operation;
 use crate::compose::literals::{Kind, of_kind};
 use crate::compose::review::{Review, conclude};
+use crate::compose::values::Values;
 use crate::compose::{Composer, Composition, Phase, Progress, outline};
 use crate::llm::{Budget, LlmError};
 use crate::plan::{Args, Edit, Remarks};
@@ -81,7 +81,7 @@ impl Composer<'_> {
 
         let known = format!("{words}\n{}", steps.iter().map(described).collect::<String>());
         let values = Values::new(&known);
-        let forms = Forms::new(self.catalog, &values, &[]);
+        let forms = Forms::new(self.catalog, &values);
         let schema_of = |op: &str| forms.schema(op);
         let shown = Values::new(&words).shown;
         let mut fill = async |about: String, schema: Value| {

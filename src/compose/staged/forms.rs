@@ -1,11 +1,11 @@
 //! A closed schema for a step's arguments, whose choices are the values in the request.
 
-use super::formula::{Formulas, WHOLE, read_object, write_object};
+use super::formula::{Formulas, WHOLE, read_object};
 use super::schema::{any_of, closed, escaped, matching};
-use super::values::{Values, url_label};
 use crate::catalog::{Catalog, Kind as Type, Property};
 use crate::compose::literals::{Kind, of_kind};
-use crate::plan::{Args, Pattern, Step};
+use crate::compose::values::{Values, url_label};
+use crate::plan::{Args, Pattern};
 use crate::workflow::compile::{Job, text_of};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
@@ -16,27 +16,11 @@ pub struct Forms<'a> {
     catalog: &'a Catalog,
     values: &'a Values<'a>,
     formulas: Formulas<'a>,
-    earlier: &'a [Step],
 }
 
 impl<'a> Forms<'a> {
-    /// For a step that comes after `earlier`.
-    pub fn new(catalog: &'a Catalog, values: &'a Values<'a>, earlier: &'a [Step]) -> Self {
-        let given = |step: &Step| match step.op.as_str() {
-            "collect" => &["items"][..],
-            "agent" => &["output"],
-            "rssFeedRead" => &["title", "link"],
-            op if op.ends_with("Trigger") || op == "emailReadImap" => &["title", "text", "subject"],
-            _ => &[],
-        };
-        let given: Vec<_> = earlier.iter().flat_map(given).copied().collect();
-        let roots: IndexSet<_> = match earlier {
-            [only] if only.op == "schedule" => IndexSet::new(),
-            [.., last] if last.op == "collect" => ["items"].into(),
-            _ => given.iter().copied().chain(values.fields()).collect(),
-        };
-        let formulas = Formulas { values, roots: roots.into_iter().collect(), given };
-        Self { catalog, values, formulas, earlier }
+    pub fn new(catalog: &'a Catalog, values: &'a Values<'a>) -> Self {
+        Self { catalog, values, formulas: Formulas::new(values) }
     }
 
     pub fn schema(&self, op: &str) -> Value {
@@ -63,41 +47,23 @@ impl<'a> Forms<'a> {
             "collect" => closed([]),
             "agent" => closed([("prompt", self.template())]),
             "chat.send" => closed([("text", self.template())]),
-            _ => self.operation(op),
+            _ => closed(
+                essential_arguments(self.catalog, op)
+                    .into_iter()
+                    .map(|it| (it.name.as_str(), self.value(it))),
+            ),
         }
     }
 
     /// The arguments that an answer to [`Self::schema`] stands for.
     pub fn read(&self, mut answer: Args) -> Args {
-        answer.retain(|name, value| {
-            (name != "json" || value != "") && (name != "status" || value != 200)
-        });
+        answer.retain(|name, value| name != "json" || value != "");
         for (name, value) in &mut answer {
             match value.as_str() {
                 Some(short) if name == "json" => *value = read_object(short),
                 Some(label) if let Some(url) = self.values.url(label) => *value = url.into(),
                 _ => {}
             }
-        }
-        answer
-    }
-
-    /// The answer that a step's arguments would be read from.
-    pub fn written(step: &Step) -> Args {
-        let mut answer = Args::new();
-        if step.op == "respond" {
-            answer.insert("status".into(), 200.into());
-        }
-        for (name, value) in &step.args {
-            let value = match value {
-                _ if name == "json" => write_object(value).into(),
-                Value::String(text) => text.replace('"', "'").into(),
-                _ => value.clone(),
-            };
-            answer.insert(name.clone(), value);
-        }
-        if matches!(&*step.op, "http" | "respond") && !answer.contains_key("text") {
-            answer.entry("json").or_insert("".into());
         }
         answer
     }
@@ -136,10 +102,9 @@ impl<'a> Forms<'a> {
         json!({ "anyOf": ([&[closed([every])][..], &timed].concat()) })
     }
 
-    /// The statuses in the request that no other step has taken, and 200.
+    /// The statuses in the request, and 200.
     fn statuses(&self) -> Vec<u64> {
-        let earlier = json!(self.earlier).to_string();
-        let numbers = self.values.numbers().into_iter().filter(|it| !earlier.contains(*it));
+        let numbers = self.values.numbers().into_iter();
         let statuses = numbers.flat_map(str::parse).filter(|it| (201..600).contains(it));
         statuses.chain([200]).collect()
     }
@@ -152,7 +117,7 @@ impl<'a> Forms<'a> {
     }
 
     fn body(&self) -> Value {
-        let whole = WHOLE.into_iter().filter(|_| !self.formulas.roots.is_empty());
+        let whole = WHOLE.into_iter();
         matching(&format!("{}?", any_of(whole.map(str::to_owned).chain([self.formulas.object()]))))
     }
 
@@ -163,35 +128,6 @@ impl<'a> Forms<'a> {
     fn choice(&self, kind: Kind) -> Option<Value> {
         let values = of_kind(self.values.text, kind);
         (!values.is_empty()).then(|| json!({ "enum": values }))
-    }
-
-    /// The arguments that an example gives this operation, or else those that it cannot do without.
-    fn operation(&self, op: &str) -> Value {
-        let operation = self.catalog.operation(op);
-        let definition = operation.and_then(|it| self.catalog.node(&it.type_name)?.at(it.version));
-        let (Some(operation), Some(definition)) = (operation, definition) else {
-            return closed([]);
-        };
-        let job = Job { definition, version: operation.version, selectors: &operation.selectors };
-        let mut slots = job.slots(&definition.properties);
-        slots.retain(|slot| slot.within.is_empty() && !slot.own.property.is_container());
-        let mut examples = Pattern::builtin().iter().flat_map(|pattern| &pattern.plan.steps);
-        let properties: Vec<&Property> = match examples.find(|example| example.op == op) {
-            Some(example) => {
-                let named = |name: &String| slots.iter().find(|slot| slot.name() == *name);
-                example.args.keys().filter_map(named).map(|slot| slot.own.property).collect()
-            }
-            None => {
-                let shown = slots.iter().filter(|slot| job.needs(slot.own, None).is_empty());
-                let is_blank = |it: &&Property| {
-                    matches!(&*text_of(it.default.get("value").unwrap_or(&it.default)), "" | "[]")
-                };
-                let is_wanted = |it: &&Property| it.required || it.kind == Type::String;
-                let wanted = shown.map(|slot| slot.own.property).filter(is_blank).filter(is_wanted);
-                wanted.take(MAX_ARGUMENTS).collect()
-            }
-        };
-        closed(properties.into_iter().map(|it| (it.name.as_str(), self.value(it))))
     }
 
     fn value(&self, property: &Property) -> Value {
@@ -212,6 +148,34 @@ impl<'a> Forms<'a> {
             }
             _ if name.ends_with("id") => self.choice(Kind::Id).unwrap_or_else(|| self.template()),
             _ => self.template(),
+        }
+    }
+}
+
+/// The arguments that an example gives an operation, or else those that it cannot do without.
+pub fn essential_arguments<'c>(catalog: &'c Catalog, op: &str) -> Vec<&'c Property> {
+    let operation = catalog.operation(op);
+    let definition = operation.and_then(|it| catalog.node(&it.type_name)?.at(it.version));
+    let (Some(operation), Some(definition)) = (operation, definition) else {
+        return Vec::new();
+    };
+    let job = Job { definition, version: operation.version, selectors: &operation.selectors };
+    let mut slots = job.slots(&definition.properties);
+    slots.retain(|slot| slot.within.is_empty() && !slot.own.property.is_container());
+    let mut examples = Pattern::builtin().iter().flat_map(|pattern| &pattern.plan.steps);
+    match examples.find(|example| example.op == op) {
+        Some(example) => {
+            let named = |name: &String| slots.iter().find(|slot| slot.name() == *name);
+            example.args.keys().filter_map(named).map(|slot| slot.own.property).collect()
+        }
+        None => {
+            let shown = slots.iter().filter(|slot| job.needs(slot.own, None).is_empty());
+            let is_blank = |it: &&Property| {
+                matches!(&*text_of(it.default.get("value").unwrap_or(&it.default)), "" | "[]")
+            };
+            let is_wanted = |it: &&Property| it.required || it.kind == Type::String;
+            let wanted = shown.map(|slot| slot.own.property).filter(is_blank).filter(is_wanted);
+            wanted.take(MAX_ARGUMENTS).collect()
         }
     }
 }

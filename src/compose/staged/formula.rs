@@ -2,7 +2,7 @@
 //! which it writes a JSON object: `area = width * height; unit = 'cm'`.
 
 use super::schema::{any_of, escaped};
-use super::values::Values;
+use crate::compose::values::Values;
 use crate::plan::Args;
 use serde_json::Value;
 
@@ -11,14 +11,16 @@ const TEXT: &str = r#"'[^'"\\;{}\n]+'"#;
 pub const WHOLE: [&str; 2] = ["input", "body"];
 
 pub struct Formulas<'a> {
-    pub values: &'a Values<'a>,
-    /// The names that an expression may start with. There are none before any step gives data.
-    pub roots: Vec<&'a str>,
-    /// Fields that steps give without the request having to name them.
-    pub given: Vec<&'a str>,
+    values: &'a Values<'a>,
+    /// The names that an expression may start with.
+    roots: Vec<&'a str>,
 }
 
-impl Formulas<'_> {
+impl<'a> Formulas<'a> {
+    pub fn new(values: &'a Values<'a>) -> Self {
+        Self { values, roots: values.fields() }
+    }
+
     pub fn condition(&self) -> String {
         let values = self.values;
         let signs = values.shown.split_whitespace().map(|it| it.trim_end_matches([',', '.']));
@@ -47,20 +49,14 @@ impl Formulas<'_> {
         let key = any_of(self.values.keys());
         let number = "-?[0-9]+([.][0-9]+)?";
         let constant = format!("({TEXT}|{number}|true|false)");
-        let value = match self.roots.is_empty() {
-            true => constant,
-            false => format!("({constant}|({TEXT} [+] )?{})", self.expression()),
-        };
+        let value = format!("({constant}|({TEXT} [+] )?{})", self.expression());
         format!("{key} = {value}(; {key} = {value}){{0,7}}")
     }
 
     /// Text with expressions in it.
     pub fn template(&self) -> String {
         let letter = r#"[^{}<>"\\\n]"#;
-        match self.roots.is_empty() {
-            true => format!("{letter}+"),
-            false => format!("({letter}|[{{][{{]{}[}}][}}])+", self.expression()),
-        }
+        format!("({letter}|[{{][{{]{}[}}][}}])+", self.expression())
     }
 
     pub fn field(&self) -> String {
@@ -69,7 +65,7 @@ impl Formulas<'_> {
 
     fn expression(&self) -> String {
         let number = "[0-9]+([.][0-9]+)?";
-        let member = format!("x[.]{}", self.member());
+        let member = format!("x[.]{}", self.field());
         let of_each = format!("{member}( [-+*/] ({member}|{number})){{0,2}}");
         let join = r#"join[(]'[^'"\\;]*'[)]"#;
         let of_list = format!("map[(]x => {of_each}[)]([.]((sum|max|min|average)[(][)]|{join}))?");
@@ -90,10 +86,6 @@ impl Formulas<'_> {
         };
         any_of(self.roots.iter().copied().chain(nested.filter(is_path)).map(escaped))
     }
-
-    fn member(&self) -> String {
-        any_of(self.values.fields().iter().chain(&self.given))
-    }
 }
 
 /// The JSON of a plan for what the model wrote.
@@ -111,35 +103,4 @@ pub fn read_object(short: &str) -> Value {
         (key.to_owned(), value)
     };
     short.split("; ").filter_map(|it| it.split_once(" = ")).map(field).collect::<Args>().into()
-}
-
-/// The reverse of [`read_object`], for examples.
-pub fn write_object(json: &Value) -> String {
-    let short = |value: &Value| match value.as_str() {
-        Some(text) => match text.strip_prefix("{{").and_then(|it| it.strip_suffix("}}")) {
-            Some(code) => code.replace('"', "'"),
-            None => format!("'{text}'"),
-        },
-        None => value.to_string(),
-    };
-    match json.as_object() {
-        Some(fields) => {
-            let fields = fields.iter().map(|(key, value)| format!("{key} = {}", short(value)));
-            fields.collect::<Vec<_>>().join("; ")
-        }
-        None => short(json),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use serde_json::json;
-
-    #[test]
-    fn the_short_form_loses_nothing() {
-        for json in [json!({"a": "{{b * 2}}", "c": "d e", "f": 3, "g": true}), json!("{{body}}")] {
-            assert_eq!(read_object(&write_object(&json)), json);
-        }
-    }
 }

@@ -73,8 +73,8 @@ pub fn fill(
     let block = Block::of(node);
     if block.is_none_or(|block| block.op != "set") {
         args.shift_remove("credentials");
-        take_node_settings(node, &mut args);
     }
+    take_node_settings(node, &mut args);
     // A block's node has modes rather than jobs, and its arguments choose among them.
     let mut selectors = match block {
         Some(_) => Parameters::new(),

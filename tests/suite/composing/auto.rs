@@ -105,24 +105,6 @@ async fn each_failure_names_its_cause_and_the_batch_goes_on() {
 }
 
 #[tokio::test]
-async fn a_small_model_chooses_the_steps_and_then_fills_them_in() {
-    let model = ScriptedModel::start().await;
-    model.say(json!({"steps": "on POST, if, POST URL1, else, respond", "name": "Gate"}));
-    model.say(json!({"when": "n > 1"})).say(json!({"json": "size = n; unit = 'cm'"}));
-    model.say(json!({"status": 400, "json": ""}));
-    let sandbox = Sandbox::new().with_model(&model).with("OPENAI_MODEL", "tiny-1b");
-    let goal = "POST /in: with n over 1 POST its size and unit to http://127.0.0.1:9/a, else 400";
-    let result = sandbox.run(&["auto", "--dry-run", "--json", goal]).await.json_lines().remove(0);
-    assert_eq!(result["ok"], true, "{result}");
-    assert_eq!(result["workflow"]["connections"]["Check 1"]["main"][1][0]["node"], "Respond");
-    let call = &result["workflow"]["nodes"][2]["parameters"];
-    assert_eq!(call["url"], "http://127.0.0.1:9/a");
-    assert_eq!(call["jsonBody"], r#"={{ { "size": $json.body.n, "unit": "cm" } }}"#);
-    let schema = &model.requests()[3]["response_format"]["json_schema"]["schema"];
-    assert_eq!(schema["anyOf"][0]["properties"]["status"], json!({"enum": [400, 200]}));
-}
-
-#[tokio::test]
 async fn what_a_trial_finds_goes_back_to_the_model() {
     let model = ScriptedModel::start().await;
     let answering = |code: &str| {

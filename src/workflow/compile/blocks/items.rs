@@ -12,6 +12,9 @@ pub fn set(it: &mut Lowering<'_>) -> Lowered {
     if let (1, Some(Value::Object(inner))) = (fields.len(), fields.get("fields")) {
         fields = inner.clone();
     }
+    if fields.is_empty() && !it.is_new {
+        return Ok(());
+    }
     if fields.is_empty() {
         return Err(invalid("fields", "`set` needs at least one field"));
     }

@@ -2,7 +2,7 @@
 
 use crate::compose::literals::{Kind, of_kind};
 use indexmap::IndexSet;
-use regex::Regex;
+use regex::{Captures, Regex};
 use std::sync::LazyLock;
 
 /// Each word is a branch of the grammar, in several places.
@@ -19,36 +19,58 @@ pub struct Values<'a> {
 
 impl<'a> Values<'a> {
     pub fn new(text: &'a str) -> Self {
-        let urls = of_kind(text, Kind::Url);
+        static QUOTATION: LazyLock<Regex> = LazyLock::new(|| regex(r#"["“«„][^"”»“\n]+["”»“]"#));
+        let mut values = Self { text, shown: String::new(), urls: of_kind(text, Kind::Url) };
+        values.shown = values.masked(text);
+        let with_blanks = |quotation: &Captures<'_>| {
+            values.examples().fold(quotation[0].to_owned(), |quotation, (field, value)| {
+                let word = regex(&format!(r"\b{}\b", regex::escape(value)));
+                word.replace(&quotation, format!("<{field}>")).into_owned()
+            })
+        };
+        let shown = QUOTATION.replace_all(&values.shown, with_blanks).into_owned();
+        Self { shown, ..values }
+    }
+
+    pub fn masked(&self, text: &str) -> String {
         // The longest first, since one may begin with another.
-        let mut by_length: Vec<_> = urls.iter().enumerate().collect();
+        let mut by_length: Vec<_> = self.urls.iter().enumerate().collect();
         by_length.sort_by_key(|(_, url)| std::cmp::Reverse(url.len()));
-        let mask = |text: String, (at, url): (usize, &&str)| text.replace(url, &url_label(at));
-        Self { text, shown: by_length.into_iter().fold(text.to_owned(), mask), urls }
+        by_length
+            .into_iter()
+            .fold(text.to_owned(), |text, (at, url)| text.replace(url, &url_label(at)))
     }
 
-    /// The URL that a label stands for. What it gave as an example or a blank becomes a field.
+    /// The URL that a label stands for.
     pub fn url(&self, label: &str) -> Option<String> {
-        static BLANK: LazyLock<Regex> = LazyLock::new(|| regex(r"[<{]+([\w.]+)[>}]+"));
-        static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
-            regex(r"(?:[\s(?&]|^)(?:/[\w/-]*)?[?&](\w+)=([\w-]+)|&(\w+)=([\w-]+)")
-        });
-        let at = (0..self.urls.len()).find(|&at| url_label(at) == label)?;
-        let url = BLANK.replace_all(self.urls[at], "{{$1}}").into_owned();
-        Some(EXAMPLE.captures_iter(&self.shown).fold(url, |url, example| {
-            let (_, [field, value]) = example.extract();
-            let generalized = |part: &str| match part.trim_end_matches(['/', '&', '?']) == value {
-                true => part.replacen(value, &format!("{{{{{field}}}}}"), 1),
-                false => part.to_owned(),
-            };
-            url.split_inclusive(['/', '=', '&', '?']).map(generalized).collect()
-        }))
+        self.all_urls().nth(label.strip_prefix("URL")?.parse::<usize>().ok()?.checked_sub(1)?)
     }
 
-    /// The label of a URL, which may have fields in it.
-    pub fn label(&self, url: &str) -> Option<String> {
-        let mut labels = (0..self.urls.len()).map(url_label);
-        labels.find(|label| self.url(label).as_deref() == Some(url))
+    /// The URLs, with a field for each part that was given as an example or a blank.
+    pub fn all_urls(&self) -> impl Iterator<Item = String> {
+        static BLANK: LazyLock<Regex> = LazyLock::new(|| regex(r"[<{]+([\w.]+)[>}]+"));
+        self.urls.iter().map(|url| {
+            self.examples().fold(
+                BLANK.replace_all(url, "{{$1}}").into_owned(),
+                |url, (field, value)| {
+                    let generalized =
+                        |part: &str| match part.trim_end_matches(['/', '&', '?']) == value {
+                            true => part.replacen(value, &format!("{{{{{field}}}}}"), 1),
+                            false => part.to_owned(),
+                        };
+                    url.split_inclusive(['/', '=', '&', '?']).map(generalized).collect()
+                },
+            )
+        })
+    }
+
+    /// The names and values in an example query, such as `?city=Cork`.
+    fn examples(&self) -> impl Iterator<Item = (&str, &str)> {
+        static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| regex(r"[?&](\w+)=([\w-]+)"));
+        EXAMPLE
+            .captures_iter(&self.shown)
+            .map(|found| found.extract())
+            .map(|(_, [field, value])| (field, value))
     }
 
     /// The words that could be the name of a key.

@@ -1,0 +1,373 @@
+//! Turns a program's statements into steps. What follows a decision is repeated in each branch, so
+//! that every step knows what each variable holds.
+
+use super::functions::{Function, Functions, capitalized};
+use super::names::{Meaning, Names, is_path};
+use super::syntax::{EVENT, Program, Shape, Statement, Term};
+use crate::compose::values::Values;
+use crate::plan::{Args, MAX_STEPS, Plan, Step};
+use crate::workflow::compile::text_of;
+use serde_json::{Value, json};
+
+const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
+
+type Done<T = ()> = Result<T, String>;
+
+struct Translator<'a> {
+    values: &'a Values<'a>,
+    functions: &'a Functions<'a>,
+    steps: Vec<Step>,
+}
+
+/// A place in the workflow that is being written.
+#[derive(Clone)]
+struct Place<'a> {
+    /// The outputs that the next step follows.
+    after: Vec<String>,
+    names: Names<'a>,
+    has_answered: bool,
+    in_loop: bool,
+    /// Whether a fetch may have left many items where the program has one value.
+    may_repeat: bool,
+}
+
+pub fn translate(program: &Program, values: &Values<'_>, functions: &Functions<'_>) -> Done<Plan> {
+    let mut translator = Translator { values, functions, steps: Vec::new() };
+    let names = Names::new(values);
+    let mut place =
+        Place { after: Vec::new(), names, has_answered: false, in_loop: false, may_repeat: false };
+    let body = translator.trigger(program, &mut place)?;
+    translator.block(&body, place)?;
+    let name = if program.name.is_empty() { "Workflow" } else { &program.name };
+    Ok(Plan { name: name.into(), steps: translator.steps, ..Plan::default() })
+}
+
+impl<'a> Translator<'a> {
+    /// Adds the trigger, and gives the statements that follow those that name its fields.
+    fn trigger<'p>(
+        &mut self,
+        program: &'p Program,
+        place: &mut Place<'a>,
+    ) -> Done<Vec<&'p Statement>> {
+        let method = program.trigger.trim_start_matches("on").to_uppercase();
+        let (op, label, args) = match self.functions.named(&program.trigger) {
+            Some(function) => {
+                (function.op, "Trigger", arguments_of(function, &program.arguments, &place.names)?)
+            }
+            None if program.trigger == "onSchedule" => ("schedule", "Schedule", json!({})),
+            None if METHODS.contains(&&*method) => {
+                let path = program.arguments.first().map(|it| place.names.value(it)).transpose()?;
+                ("webhook", "Webhook", json!({ "method": method, "path": path }))
+            }
+            None => return Err(format!("there is no `{}`", program.trigger)),
+        };
+        let step = self.add(op, label, args, place)?;
+        place.names.bind(EVENT, Meaning::Item(step.clone()));
+        let mut fields = Vec::new();
+        let mut body = Vec::new();
+        for statement in &program.body {
+            match statement {
+                Statement::Let { name, term }
+                    if let Some(field) =
+                        term.code.strip_prefix(&format!("{EVENT}.")).filter(|it| is_path(it)) =>
+                {
+                    // The compiler finds a bare name among a service's nested fields, or in a body.
+                    let is_exact =
+                        op == "webhook" && !matches!(field, "body" | "query" | "headers");
+                    let code = if is_exact { format!("{step}.{field}") } else { field.into() };
+                    place.names.bind(
+                        name,
+                        Meaning::Value {
+                            value: format!("{{{{{code}}}}}").into(),
+                            code: code.clone(),
+                        },
+                    );
+                    fields.push((name, code));
+                }
+                other => body.push(other),
+            }
+        }
+        if fields.len() > 1 {
+            fields.retain(|(name, _)| !body.iter().any(|it| it.mentions(name)));
+        }
+        if let [(_, code)] = &fields[..] {
+            place.names.spare = Some(code.clone());
+        }
+        Ok(body)
+    }
+
+    fn block(&mut self, statements: &[&Statement], mut place: Place<'a>) -> Done {
+        for (at, statement) in statements.iter().enumerate() {
+            let rest = &statements[at + 1..];
+            match statement {
+                Statement::Stop => break,
+                Statement::Let { name, term } => place.names.declare(name, term)?,
+                Statement::Add { name, amount } => {
+                    place.names.declare(name, &Term::code(format!("{name} + ({amount})")))?;
+                }
+                Statement::Call { result, function, arguments } => {
+                    let meaning = self.call(function, arguments, &mut place)?;
+                    meaning.into_iter().for_each(|it| place.names.bind(result, it));
+                }
+                Statement::If { test, then, otherwise } => {
+                    let when = self.strict(&place).code(test)?;
+                    let check = self.add("if", "Check", json!({ "when": when }), &mut place)?;
+                    self.block(&followed(then, rest), place.clone())?;
+                    place.after = vec![format!("{check}.false")];
+                    return self.block(&followed(otherwise, rest), place);
+                }
+                Statement::Try { body, rescue } => {
+                    let first = self.steps.len();
+                    self.block(&followed(body, rest), place.clone())?;
+                    let risky = self.steps[first..]
+                        .iter()
+                        .filter(|it| it.op == "http" || it.op.contains('.'));
+                    let count = body.iter().filter(|it| it.calls(&|name| name != "reply")).count();
+                    place.after =
+                        risky.take(count).map(|it| format!("{}.error", it.name)).collect();
+                    return if place.after.is_empty() {
+                        Ok(())
+                    } else {
+                        self.block(&followed(rescue, rest), place)
+                    };
+                }
+                Statement::Each { element, list, body } => {
+                    self.each(element, list, body, &mut place)?
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The body is a branch of its own, so that what follows runs once, even after no rounds.
+    fn each(
+        &mut self,
+        element: &str,
+        list: &str,
+        body: &[Statement],
+        place: &mut Place<'a>,
+    ) -> Done {
+        let names = self.strict(place);
+        let (variable, field) = list.split_once('.').unwrap_or((list, list));
+        let entries = match names.meaning(variable) {
+            Some(Meaning::Reply(step)) if is_path(list) && !field.contains('.') => {
+                names.list(step, field)
+            }
+            _ => names.code(list)?,
+        };
+        let body: Vec<_> = body.iter().collect();
+        if body.iter().any(|it| it.calls(&|_| true)) {
+            let mut inside = place.clone();
+            let step = match &place.after[..] {
+                [last] if entries == format!("all({})", last) => last.clone(),
+                [last] if is_path(&entries) && last == "Webhook" => {
+                    self.add("split", "Each", json!({ "list": entries }), &mut inside)?
+                }
+                _ => {
+                    self.add(
+                        "set",
+                        "List",
+                        json!({ "entries": format!("{{{{{entries}}}}}") }),
+                        &mut inside,
+                    )?;
+                    self.add("split", "Each", json!({ "list": "entries" }), &mut inside)?
+                }
+            };
+            inside.in_loop = true;
+            inside.names.bind(element, Meaning::Item(step));
+            self.block(&body, inside)?;
+        }
+        for name in body.iter().flat_map(|it| it.counters()).collect::<indexmap::IndexSet<_>>() {
+            let mut names = names.clone();
+            names.bind(element, Meaning::Item("x".into()));
+            let (amount, start) = (amount(name, &body, names.clone())?, names.code(name)?);
+            let code = format!("{entries}.reduce((sum, x) => sum + {amount}, {start})");
+            place
+                .names
+                .bind(name, Meaning::Value { value: format!("{{{{{code}}}}}").into(), code });
+        }
+        Ok(())
+    }
+
+    fn call(
+        &mut self,
+        function: &str,
+        arguments: &[Term],
+        place: &mut Place<'a>,
+    ) -> Done<Option<Meaning>> {
+        let names = self.strict(place);
+        let values = || arguments.iter().map(|it| names.value(it)).collect::<Done<Vec<_>>>();
+        let method = function.to_uppercase();
+        if let Some(function) = self.functions.named(function) {
+            let args = arguments_of(function, arguments, &place.names)?;
+            let step = self.add(function.op, &capitalized(&function.name), args, place)?;
+            place.may_repeat |= function.parameters == ["url"];
+            return Ok(Some(Meaning::Reply(step)));
+        }
+        match function {
+            "reply" if place.has_answered => Ok(None),
+            "reply" => {
+                place.has_answered = true;
+                self.add("respond", "Reply", response(values()?), place).map(|_| None)
+            }
+            "ai" => {
+                let step =
+                    self.add("agent", "Agent", json!({ "prompt": values()?.first() }), place)?;
+                let model = self
+                    .functions
+                    .sub_nodes
+                    .iter()
+                    .all(|it| !it.starts_with("lmChat"))
+                    .then_some("lmChatOpenAi");
+                let sub_nodes = self.functions.sub_nodes.iter().copied().chain(model);
+                self.steps.extend(sub_nodes.map(|op| Step { op: op.into(), ..Step::default() }));
+                let code = format!("{step}.output");
+                Ok(Some(Meaning::Value { value: format!("{{{{{code}}}}}").into(), code }))
+            }
+            _ if METHODS.contains(&&*method) => self.request(&method, arguments, place),
+            _ => Err(format!("there is no `{function}`")),
+        }
+    }
+
+    fn request(
+        &mut self,
+        method: &str,
+        arguments: &[Term],
+        place: &mut Place<'a>,
+    ) -> Done<Option<Meaning>> {
+        let names = self.strict(place);
+        let (target, rest) = arguments.split_first().ok_or("give each call its URL")?;
+        let Some(url) = self.url(target, &names)? else { return Ok(None) };
+        let mut args = json!({ "method": method, "url": url });
+        for value in rest.iter().map(|it| names.value(it)) {
+            match value? {
+                Value::Null => {}
+                value if value.get("headers").is_some() => {
+                    args["headers"] = value["headers"].clone()
+                }
+                value if method == "GET" && value.is_object() => args["query"] = value,
+                value if method != "GET" && args.get("json").is_none() => args["json"] = value,
+                _ => {}
+            }
+        }
+        let step = self.add("http", if method == "GET" { "Fetch" } else { "Send" }, args, place)?;
+        place.may_repeat |= method == "GET";
+        Ok(Some(Meaning::Reply(step)))
+    }
+
+    /// `None` for a call that only copies the examples: beside a service, to a URL that is not there.
+    fn url(&self, target: &Term, names: &Names<'_>) -> Done<Option<String>> {
+        let mut words = target.code.split(|it: char| !it.is_alphanumeric());
+        let labelled = words.find_map(|word| self.values.url(word));
+        if let Some(url) = labelled.filter(|url| url.contains("{{")) {
+            return Ok(Some(url));
+        }
+        if target.code.contains("URL") && self.values.urls.is_empty() {
+            let question = || Some("https://address.invalid".to_owned());
+            return Ok(self.functions.signatures().map_or_else(question, |_| None));
+        }
+        let url = text_of(&names.value(target)?);
+        let is_made_up = url.starts_with("http") && !target.code.contains("URL");
+        let is_unused = |url: &String| {
+            self.steps.iter().all(|it| it.args.get("url").is_none_or(|it| it != url))
+        };
+        let unused = self.values.all_urls().find(is_unused);
+        Ok(Some(unused.filter(|_| is_made_up).unwrap_or(url)))
+    }
+
+    /// Only the argument of a service is guessed at.
+    fn strict(&self, place: &Place<'a>) -> Names<'a> {
+        let mut names = place.names.clone();
+        names.spare = None;
+        names
+    }
+
+    /// Adds a step, moves the place past it, and gives its name.
+    fn add(&mut self, op: &str, label: &str, args: Value, place: &mut Place<'a>) -> Done<String> {
+        if self.steps.len() >= MAX_STEPS {
+            return Err("use fewer steps".into());
+        }
+        let mut names =
+            [label.to_owned()].into_iter().chain((2..).map(|number| format!("{label}{number}")));
+        let name =
+            names.find(|name| self.steps.iter().all(|it| it.name != *name)).unwrap_or_default();
+        let mut args: Args = args.as_object().cloned().unwrap_or_default();
+        if std::mem::take(&mut place.may_repeat) && !place.in_loop {
+            args.insert("$once".into(), true.into());
+        }
+        let after = std::mem::replace(&mut place.after, vec![name.clone()]);
+        self.steps.push(Step { name: name.clone(), op: op.into(), args, after });
+        Ok(name)
+    }
+}
+
+/// A branch and what comes after it. An answer in the branch ends it, if another would follow.
+fn followed<'s>(branch: &'s [Statement], rest: &[&'s Statement]) -> Vec<&'s Statement> {
+    let answers = |it: &Statement| it.calls(&|name| name == "reply");
+    let is_final =
+        branch.last().is_some_and(|it| matches!(it, Statement::Call { .. }) && answers(it));
+    let ends = is_final && rest.iter().any(|it| answers(it));
+    branch.iter().chain(rest.iter().copied().filter(|_| !ends)).collect()
+}
+
+/// What one round of a loop adds to a counter.
+fn amount(counter: &str, body: &[&Statement], mut names: Names<'_>) -> Done<String> {
+    let mut sum = Vec::new();
+    for (at, statement) in body.iter().enumerate() {
+        match statement {
+            Statement::Stop => break,
+            Statement::Let { name, term } => names.declare(name, term)?,
+            Statement::Add { name, amount } if name == counter => {
+                sum.push(format!("({})", names.code(amount)?))
+            }
+            Statement::If { test, then, otherwise } => {
+                let of =
+                    |branch| amount(counter, &followed(branch, &body[at + 1..]), names.clone());
+                sum.push(format!("(({}) ? {} : {})", names.code(test)?, of(then)?, of(otherwise)?));
+                break;
+            }
+            nested if nested.counters().contains(&counter) => {
+                return Err("count with length or reduce".into());
+            }
+            _ => {}
+        }
+    }
+    Ok(if sum.is_empty() { "0".into() } else { sum.join(" + ") })
+}
+
+fn arguments_of(function: &Function<'_>, arguments: &[Term], names: &Names<'_>) -> Done<Value> {
+    match arguments {
+        [only] if matches!(only.shape, Shape::Object(_)) => names.value(only),
+        _ => {
+            let named = function.parameters.iter().zip(arguments);
+            named.map(|(name, term)| Ok((*name, names.value(term)?))).collect()
+        }
+    }
+}
+
+/// The arguments of `respond` for a body and a status, in either order.
+fn response(mut values: Vec<Value>) -> Value {
+    let status_in =
+        |value: &Value| text_of(value).parse::<u16>().ok().filter(|it| (200..600).contains(it));
+    let status = values
+        .iter()
+        .rposition(|it| status_in(it).is_some())
+        .and_then(|at| status_in(&values.remove(at)));
+    let is_data = |text: &str| {
+        let code = text
+            .strip_prefix("{{")
+            .and_then(|it| it.strip_suffix("}}"))
+            .filter(|it| !it.contains("}}"));
+        code.is_some_and(|code| {
+            !code.contains('.')
+                || code.starts_with('{')
+                || code.ends_with(')')
+                    && [".map(", ".filter(", "all("].iter().any(|it| code.contains(it))
+                    && !code.contains(".join(")
+        })
+    };
+    match values.into_iter().find(|it| !it.is_null()) {
+        Some(Value::String(text)) if !is_data(&text) => json!({ "text": text, "status": status }),
+        body => json!({ "json": body, "status": status }),
+    }
+}
