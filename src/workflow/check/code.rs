@@ -139,6 +139,11 @@ impl Review<'_> {
                         _ => continue,
                     }
                 }
+                ("$input", Mode::AllItems) if first.and_then(Link::member) == Some("item") => {
+                    let message = "$input.item is only the first item, unless mode is \"runOnceForEachItem\"";
+                    out.warning(step, path, "code-mode", message);
+                    continue;
+                }
                 ("items", Mode::EachItem) => {
                     ("code-mode", "code that runs for each item has no items; use $json".into())
                 }

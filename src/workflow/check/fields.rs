@@ -50,12 +50,17 @@ fn named_outright(
     names: &str,
     out: &mut Findings,
 ) {
+    let parameters = Path::parameters(step.at);
+    let path = &parameters.key(parameter);
+    if let Some(name) = sole_field(names) {
+        let message = format!("it takes the name of a field, not its value; write {name:?}");
+        out.error(step, path, "wrong-type", message).only_if(step.kind() == "splitOut");
+    }
     if names.contains(['$', '{', '[', '=']) || step.is_on("options.disableDotNotation") {
         return;
     }
     let input = Yields::of(subject).seen_by(subject, step);
-    let parameters = Path::parameters(step.at);
-    let reader = Reader { step, path: &parameters.key(parameter), is_guarded: false };
+    let reader = Reader { step, path, is_guarded: false };
     for name in names.split(',').map(str::trim).filter(|name| !name.is_empty()) {
         if !input.known.contains_key(name) {
             reader.read(&name.split('.').collect::<Vec<_>>(), &input, "its input", out);
@@ -75,10 +80,7 @@ fn compared_types(
         return;
     }
     for condition in filter["conditions"].as_array().into_iter().flatten() {
-        let left = condition["leftValue"]
-            .as_str()
-            .and_then(|it| it.strip_prefix("={{")?.strip_suffix("}}"));
-        let Some(name) = left.and_then(|it| it.trim().strip_prefix("$json.")) else { continue };
+        let Some(name) = condition["leftValue"].as_str().and_then(sole_field) else { continue };
         let input = Yields::of(subject).seen_by(subject, step);
         let actual = match input.known.get(name).filter(|_| input.is_complete) {
             Some(Shape::String) => "string",
@@ -102,6 +104,12 @@ fn compared_types(
             );
         }
     }
+}
+
+/// The `a.b` of a value that is just `={{ $json.a.b }}`.
+fn sole_field(value: &str) -> Option<&str> {
+    let name = value.strip_prefix("={{")?.strip_suffix("}}")?.trim().strip_prefix("$json.")?;
+    name.chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | '.')).then_some(name)
 }
 
 pub(super) fn check_script(
@@ -147,6 +155,11 @@ impl Reader<'_> {
             return self.unknown_at_top(names[0], fields, owner, out);
         };
         for (depth, name) in names.iter().enumerate().skip(1) {
+            if fields.is_complete && *shape == Shape::String && *name != "length" {
+                let message = format!("{} is text, so its {name:?} is empty", names[..depth].join("."));
+                out.error(self.step, self.path, "unknown-field", message).only_if(!self.is_guarded && depth == 1);
+                return;
+            }
             let Some(inner) = shape.field(name) else {
                 let known = shape.fields().map(|(name, _)| name);
                 return self.slip(name, known, &names[..depth].join("."), out);

@@ -83,6 +83,10 @@ impl Walk<'_> {
                 self.fixed_collection(level, field, path);
             }
             (Kind::Filter, _) if !level.is_optional => self.conditions(value, path),
+            // n8n gives a choice its default only when the key is absent.
+            (Kind::Options, Value::Null) if given && !property.default.is_null() && !property.loads_options => {
+                self.wrong_type(path, "one of its choices", value);
+            }
             _ if !given || value.is_null() => {}
             (Kind::MultiOptions, _) => self.value(level, property, value, path),
             (_, Value::Array(list)) if property.multiple => {

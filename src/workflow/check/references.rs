@@ -89,8 +89,10 @@ fn order(
         () if !step.is_sub_node() && !shares_a_start() => ("runs only under another trigger", true),
         () => ("is on another branch, and may not have run yet", false),
     };
+    // A condition may keep a read from happening, but no condition makes a later node's data exist.
+    let may_be_meant = reference.root.guarded && !subject.leads_to(step, other);
     out.error(step, path, "node-not-earlier", format!("it reads from {name:?}, which {why}"))
-        .only_if(is_certain && !reference.root.guarded);
+        .only_if(is_certain && !may_be_meant);
 }
 
 /// What is wrong with the way that `chain` goes from a node to its data.
@@ -114,6 +116,9 @@ fn misuse(root: &str, accessors: &[&str], chain: &[Link]) -> Option<String> {
         _ => return None,
     };
     let key = chain.get(item_at)?.member()?;
+    if matches!(key, "map" | "forEach" | "filter" | "reduce" | "length") {
+        return Some(format!("{root}.{accessor} is one item; the list of them is {root}.all()"));
+    }
     (!OF_AN_ITEM.contains(&key) && !is_called(item_at + 1))
         .then(|| format!("an item has no .{key}; its fields are under .json, as in .json.{key}"))
 }

@@ -36,6 +36,9 @@ pub(super) fn check(subject: &Subject<'_>, out: &mut Findings) {
             out.error(page, &Path::node(page.at), "response-mismatch", message);
         }
     }
+    if callers.iter().any(|caller| awaits_response(caller)) {
+        silent_branches(subject, &responders, out);
+    }
     duplicate_paths(subject, out);
 }
 
@@ -70,6 +73,22 @@ fn response_mode(
         let message =
             format!("{name:?} follows, so responseMode must be \"responseNode\", not {mode:?}");
         out.error(caller, &path, "response-mismatch", message);
+    }
+}
+
+/// Decisions that lead to a response on one branch, and to none on another.
+fn silent_branches(subject: &Subject<'_>, responders: &[&Step<'_>], out: &mut Findings) {
+    let graph = &subject.graph;
+    let responds = |at: usize| responders.iter().any(|it| it.at == at || graph.leads_to(at, it.at));
+    for step in subject.steps_of("if").filter(|step| step.is_live() && responds(step.at)) {
+        let is_silent = |output| graph.outputs(step.at).all(|it| it.output != output || !responds(it.to));
+        if let Some(output) = (0..2).find(|&output| is_silent(output))
+            && !responders.iter().any(|it| subject.leads_to(it, step))
+        {
+            let branch = output == 0;
+            let message = format!("its {branch} branch has no response, so that caller gets an empty 200");
+            out.warning(step, &Path::node(step.at), "response-mismatch", message);
+        }
     }
 }
 

@@ -57,11 +57,21 @@ fn attachments(
 
 /// By default, prompts and memories read fields that only a chat trigger gives.
 fn chat_input(subject: &Subject<'_>, step: &Step<'_>, out: &mut Findings) {
-    for (switch, automatic, field, remedy) in [
-        ("promptType", "auto", "chatInput", "\"define\" and give text"),
-        ("sessionIdType", "fromInput", "sessionId", "\"customKey\" and give sessionKey"),
+    for (switch, automatic, field, manual, own) in [
+        ("promptType", "auto", "chatInput", "define", "text"),
+        ("sessionIdType", "fromInput", "sessionId", "customKey", "sessionKey"),
     ] {
-        if step.text(switch) != Some(automatic) || fields::input_may_have(subject, step, field) {
+        if step.text(switch) != Some(automatic) {
+            continue;
+        }
+        // The editor shows the field, greyed out, and the node never reads it.
+        let written = step.text(own).filter(|_| step.node.parameters.contains_key(own));
+        if written.is_some_and(|it| it.len() > 1 && !it.contains(field) && !it.contains("chat_input")) {
+            let message = format!("{own:?} is ignored unless {switch} is {manual:?}");
+            out.error(step, &Path::parameters(step.at).key(own), "hidden-parameter", message);
+            continue;
+        }
+        if fields::input_may_have(subject, step, field) {
             continue;
         }
         let from_chat = |host: &&Step<'_>| {
@@ -74,7 +84,7 @@ fn chat_input(subject: &Subject<'_>, step: &Step<'_>, out: &mut Findings) {
             continue;
         }
         let message =
-            format!("it reads {field} from its input, which has none; set {switch} to {remedy}");
+            format!("it reads {field} from its input, which has none; set {switch} to {manual:?} and give {own}");
         out.error(step, &Path::parameters(step.at).key(switch), "missing-chat-input", message);
     }
 }

@@ -89,6 +89,8 @@ fn parameters() -> Vec<Case> {
             http("queryParameters", json!({"parameters": [{"name": "q", "value": "1"}]})),
         ),
         ("invalid-option", http("method", json!("post"))),
+        ("wrong-type", http("method", Value::Null)),
+        ("wrong-type", one("splitOut", json!({"fieldToSplitOut": "={{ $json.body.rows }}"}))),
         ("wrong-type", http("sendBody", json!("true"))),
         ("invalid-url", http("url", json!("127.0.0.1/orders"))),
         ("invalid-url", http("url", json!("https://shop example/orders"))),
@@ -187,6 +189,7 @@ fn scripts() -> Vec<Case> {
         ("code-syntax", source(ALL, "const n = 0;\nn++;\nreturn [{n}];")),
         ("unknown-method", source(ALL, "return [{n: [1, 2].sum()}]")),
         ("code-result", source(ALL, "return [{json: items, count: 1}]")),
+        ("code-mode", source(ALL, "return [$input.item]")),
         ("code-mode", source(EACH, "return $input.all()[0]")),
         ("code-result", source(EACH, "return [$json]")),
         ("code-result", source(ALL, "items.map(item => { return item })")),
@@ -227,6 +230,19 @@ fn flow() -> Vec<Case> {
         ("missing-sub-node", no_model()),
         ("wrong-sub-node", attach(no_model(), "lmCohere", "ai_languageModel")),
         ("too-many-sub-nodes", attach(defined(), "lmChatOpenAi", "ai_languageModel")),
+        ("hidden-parameter", agent(json!({"text": "Hello"}))),
+        ("unknown-field", {
+            let unparsed = agent(json!({"promptType": "define", "text": "Hi", "hasOutputParser": true}));
+            let reader = set("Read", "={{ $json.output.city }}");
+            connect(add(unparsed, reader), ("Agent", 0), "main", ("Read", 0))
+        }),
+        ("response-mismatch", {
+            let exists = json!({"type": "string", "operation": "exists", "singleValue": true});
+            let test = condition("Test", "={{ $json.body.id }}", exists, json!(""));
+            let mut workflow = chain([test, node("Answer", "respondToWebhook", json!({}))]);
+            workflow["nodes"][0]["parameters"]["responseMode"] = "responseNode".into();
+            workflow
+        }),
         ("missing-chat-input", agent(json!({}))),
         ("missing-chat-input", attach(defined(), "memoryBufferWindow", "ai_memory")),
     ]

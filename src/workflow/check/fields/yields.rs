@@ -141,8 +141,14 @@ fn passes_failures(step: &Step<'_>) -> bool {
 
 fn declared<'a>(subject: &Subject<'a>, step: &Step<'a>) -> Option<Fields<'a>> {
     let node = step.node;
-    let output =
-        subject.catalog.output_fields(&node.type_name, node.version(), &node.parameters)?;
+    let mut parameters = Cow::Borrowed(&node.parameters);
+    // The switch only makes room for a parser.
+    if step.is_on("hasOutputParser")
+        && subject.graph.incoming(step.at).iter().all(|wire| wire.kind != "ai_outputParser")
+    {
+        parameters.to_mut().shift_remove("hasOutputParser");
+    }
+    let output = subject.catalog.output_fields(&node.type_name, node.version(), &parameters)?;
     let known = output.fields.fields().map(|(name, shape)| (name.into(), shape));
     Some(Fields { known: Rc::new(known.collect()), is_complete: output.complete })
 }

@@ -33,9 +33,7 @@ impl Walk<'_> {
         // An expression may yield several members, or the commas between them.
         let is_by_hole =
             |&hole: &usize| hole == at || hole < at && text[hole + 1..at].trim().is_empty();
-        let is_open_ended =
-            error.is_eof() && holes.last().is_some_and(|hole| text[hole + 1..].trim().is_empty());
-        if text.trim().is_empty() || is_open_ended || holes.iter().any(is_by_hole) {
+        if text.trim().is_empty() || !error.is_eof() && holes.iter().any(is_by_hole) {
             return;
         }
         // Many nodes also read a JavaScript object, with single quotes or bare keys.
