@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 /// Enough to see a rule's closest runs.
 const RUNS: usize = 12;
+const MAX_RULES: usize = 100;
 
 pub(super) fn review(it: &mut Review<'_>) {
     let (name, group, as_type) = match it.node.type_name.as_str() {
@@ -23,6 +24,10 @@ pub(super) fn review(it: &mut Review<'_>) {
         return judge(it, name, None);
     }
     let entries = rules[group].as_array().map_or(&[][..], Vec::as_slice);
+    if entries.len() > MAX_RULES {
+        let reason = format!("has more than {MAX_RULES} rules for when to run");
+        return it.raise(Kind::FrequentSchedule, &format!("parameters.{name}"), reason);
+    }
     // Alone too, since a frequent rule would crowd out a burst that comes later in the year.
     let gaps = entries.chunks(1).chain([entries]).filter_map(|entries| {
         let mut node = Node::new("", as_type, 1.0);

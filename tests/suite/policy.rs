@@ -154,6 +154,7 @@ fn schedules_and_polls_keep_their_distance() {
     let custom = json!({"item": [{"mode": "custom", "cronExpression": "*/5 * * * * *"}]});
     for found in [
         rules(json!([{"field": "seconds"}])),
+        rules(vec![json!({}); 101].into()),
         rules(json!([cron("0 * * * * *"), cron("20 * * * * *")])),
         rules(json!([minutely, cron("* * * 24 12 *")])),
         rules(json!([cron("={{ '* * * * * *' }}")])),

@@ -140,7 +140,8 @@ impl Review<'_> {
                     }
                 }
                 ("$input", Mode::AllItems) if first.and_then(Link::member) == Some("item") => {
-                    let message = "$input.item is only the first item, unless mode is \"runOnceForEachItem\"";
+                    let message =
+                        "$input.item is only the first item, unless mode is \"runOnceForEachItem\"";
                     out.warning(step, path, "code-mode", message);
                     continue;
                 }

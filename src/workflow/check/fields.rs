@@ -156,8 +156,10 @@ impl Reader<'_> {
         };
         for (depth, name) in names.iter().enumerate().skip(1) {
             if fields.is_complete && *shape == Shape::String && *name != "length" {
-                let message = format!("{} is text, so its {name:?} is empty", names[..depth].join("."));
-                out.error(self.step, self.path, "unknown-field", message).only_if(!self.is_guarded && depth == 1);
+                let message =
+                    format!("{} is text, so its {name:?} is empty", names[..depth].join("."));
+                out.error(self.step, self.path, "unknown-field", message)
+                    .only_if(!self.is_guarded && depth == 1);
                 return;
             }
             let Some(inner) = shape.field(name) else {

@@ -84,7 +84,9 @@ impl Walk<'_> {
             }
             (Kind::Filter, _) if !level.is_optional => self.conditions(value, path),
             // n8n gives a choice its default only when the key is absent.
-            (Kind::Options, Value::Null) if given && !property.default.is_null() && !property.loads_options => {
+            (Kind::Options, Value::Null)
+                if given && !property.default.is_null() && !property.loads_options =>
+            {
                 self.wrong_type(path, "one of its choices", value);
             }
             _ if !given || value.is_null() => {}

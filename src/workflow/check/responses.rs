@@ -81,12 +81,14 @@ fn silent_branches(subject: &Subject<'_>, responders: &[&Step<'_>], out: &mut Fi
     let graph = &subject.graph;
     let responds = |at: usize| responders.iter().any(|it| it.at == at || graph.leads_to(at, it.at));
     for step in subject.steps_of("if").filter(|step| step.is_live() && responds(step.at)) {
-        let is_silent = |output| graph.outputs(step.at).all(|it| it.output != output || !responds(it.to));
+        let is_silent =
+            |output| graph.outputs(step.at).all(|it| it.output != output || !responds(it.to));
         if let Some(output) = (0..2).find(|&output| is_silent(output))
             && !responders.iter().any(|it| subject.leads_to(it, step))
         {
             let branch = output == 0;
-            let message = format!("its {branch} branch has no response, so that caller gets an empty 200");
+            let message =
+                format!("its {branch} branch has no response, so that caller gets an empty 200");
             out.warning(step, &Path::node(step.at), "response-mismatch", message);
         }
     }

@@ -66,7 +66,9 @@ fn chat_input(subject: &Subject<'_>, step: &Step<'_>, out: &mut Findings) {
         }
         // The editor shows the field, greyed out, and the node never reads it.
         let written = step.text(own).filter(|_| step.node.parameters.contains_key(own));
-        if written.is_some_and(|it| it.len() > 1 && !it.contains(field) && !it.contains("chat_input")) {
+        if written
+            .is_some_and(|it| it.len() > 1 && !it.contains(field) && !it.contains("chat_input"))
+        {
             let message = format!("{own:?} is ignored unless {switch} is {manual:?}");
             out.error(step, &Path::parameters(step.at).key(own), "hidden-parameter", message);
             continue;
@@ -83,8 +85,9 @@ fn chat_input(subject: &Subject<'_>, step: &Step<'_>, out: &mut Findings) {
         if field == "sessionId" && subject.hosts(step).iter().any(from_chat) {
             continue;
         }
-        let message =
-            format!("it reads {field} from its input, which has none; set {switch} to {manual:?} and give {own}");
+        let message = format!(
+            "it reads {field} from its input, which has none; set {switch} to {manual:?} and give {own}"
+        );
         out.error(step, &Path::parameters(step.at).key(switch), "missing-chat-input", message);
     }
 }

@@ -1,5 +1,6 @@
 //! Cron patterns in n8n's dialect, which is narrower than the `croner` crate's.
 
+use chrono::{NaiveDate, NaiveTime};
 use croner::Cron;
 use croner::parser::{CronParser, Year};
 
@@ -51,8 +52,15 @@ pub fn parse_cron(pattern: &str) -> Result<Cron, CronError> {
         fields.map(|(field, text)| field.normalize(text)).collect::<Result<Vec<_>, _>>()?;
     let parser = CronParser::builder().year(Year::Disallowed).build();
     let cron = parser.parse(&fields.join(" ")).map_err(|_| CronError::Never)?;
-    cron.find_next_occurrence(&chrono::DateTime::UNIX_EPOCH, true).map_err(|_| CronError::Never)?;
-    Ok(cron)
+    let dates = parser.parse(&format!("0 0 {}", fields[fields.len() - 3..].join(" ")));
+    if dates.is_ok_and(|dates| has_a_day(&dates)) { Ok(cron) } else { Err(CronError::Never) }
+}
+
+/// A leap year has every date and weekday. Asking for the next run would search for millennia.
+fn has_a_day(dates: &Cron) -> bool {
+    let days = (1..=366).filter_map(|day| NaiveDate::from_yo_opt(2000, day));
+    let mut midnights = days.map(|day| day.and_time(NaiveTime::MIN).and_utc());
+    midnights.any(|midnight| dates.is_time_matching(&midnight).unwrap_or(false))
 }
 
 fn expand_preset(pattern: &str) -> &str {

@@ -97,6 +97,10 @@ fn parameters() -> Vec<Case> {
         ("invalid-email", one("gmail", json!({"sendTo": "Ada", "subject": "Hi", "message": "Hi"}))),
         ("invalid-json-value", body(r#"={"a": {{ $json.body.a }}, }"#)),
         ("invalid-json-value", body(r#"={"a": "{{ $json.body.a }}"}"#)),
+        (
+            "invalid-schedule",
+            schedule(json!({"field": "cronExpression", "expression": "0 9 31 2,4 *"})),
+        ),
         ("out-of-range", schedule(json!({"field": "minutes", "minutesInterval": 90}))),
         ("invalid-option", schedule(json!({"field": "daily", "triggerAtHour": 9}))),
         (
@@ -232,7 +236,8 @@ fn flow() -> Vec<Case> {
         ("too-many-sub-nodes", attach(defined(), "lmChatOpenAi", "ai_languageModel")),
         ("hidden-parameter", agent(json!({"text": "Hello"}))),
         ("unknown-field", {
-            let unparsed = agent(json!({"promptType": "define", "text": "Hi", "hasOutputParser": true}));
+            let unparsed =
+                agent(json!({"promptType": "define", "text": "Hi", "hasOutputParser": true}));
             let reader = set("Read", "={{ $json.output.city }}");
             connect(add(unparsed, reader), ("Agent", 0), "main", ("Read", 0))
         }),
