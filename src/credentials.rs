@@ -16,7 +16,7 @@ pub use connect::{
 };
 pub use form::{Entries, Field, Form, Input};
 pub use missing::{Missing, Reason};
-pub use pasted::type_of_key;
+pub use pasted::{service_keys, type_of_key};
 pub use provider::{CredentialProvider, HttpProvider, Provided};
 
 use crate::catalog::Catalog;

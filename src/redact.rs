@@ -128,11 +128,6 @@ impl Secrets {
         self.values.is_empty()
     }
 
-    /// Whether one of them is a key or token from Flowright's own settings.
-    pub fn has_own_secret(&self) -> bool {
-        self.values.values().any(|value| holds_own_secret(value))
-    }
-
     fn hide_text(&mut self, text: &str, source: Source) -> String {
         let hidden = recognise::replace(text, source, |secret| self.placeholder(secret));
         self.hide_known(&hidden)

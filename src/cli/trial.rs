@@ -2,8 +2,10 @@
 
 use crate::app;
 use crate::config::Settings;
+use crate::deploy::{Proposal, approval_notes};
 use crate::message::UserId;
 use crate::redact::Secrets;
+use crate::team::Actor;
 use crate::trial::{self, Options, Verdict};
 use crate::workflow::{check, read};
 use anyhow::Context;
@@ -43,6 +45,9 @@ impl Args {
             let services = app::start(settings).await?;
             let mut report =
                 trial::run(&services, UserId::OPERATOR, &workflow, &secrets, &options).await;
+            let operator = Actor::operator(&services.settings, &services.store).await?;
+            let proposal = Proposal::new(&operator, &workflow, &secrets);
+            report.diagnostics.extend(approval_notes(&services, proposal).await?);
             // Stand-ins take any parameters, so the checker speaks for the real nodes.
             let mut mistakes =
                 check::check(&secrets.restore(&workflow).unwrap_or(workflow), services.catalog());

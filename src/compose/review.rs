@@ -4,8 +4,10 @@ use super::card::card;
 use super::grounding::{self, INVENTED, UNUSED};
 use super::{Composer, Composition, Rails, Request};
 use crate::catalog::Catalog;
+use crate::credentials;
 use crate::diagnostic::{Audience, Diagnostic, Severity};
 use crate::plan::{DELIVERY_PLACEHOLDER, Remarks};
+use crate::redact::Secrets;
 use crate::workflow::compile::{Block, Compiled, operation_of};
 use crate::workflow::schedule::SCHEDULE_TRIGGER;
 use crate::workflow::{Workflow, check};
@@ -22,6 +24,7 @@ pub struct Review<'a> {
     /// The workflow that is being changed.
     pub original: Option<&'a Workflow>,
     rails: Rails,
+    secrets: Option<&'a Secrets>,
     /// Doubts that the model has heard once. It may know better, so they are not repeated.
     raised: HashSet<String>,
 }
@@ -33,7 +36,8 @@ impl<'a> Review<'a> {
         original: Option<&'a Workflow>,
     ) -> Self {
         let Composer { catalog, rails, .. } = *composer;
-        Self { catalog, request, original, rails, raised: HashSet::new() }
+        let secrets = composer.caller.as_ref().map(|caller| caller.secrets);
+        Self { catalog, request, original, rails, secrets, raised: HashSet::new() }
     }
 
     /// A review that gives no benefit of the doubt, for a model that was not told of any.
@@ -114,6 +118,9 @@ impl<'a> Review<'a> {
             }
         }
         if self.rails.grounding {
+            // A service's key becomes its credential. Asked to use it, a model would post it.
+            let keys = self.secrets.map(|it| credentials::service_keys(it, workflow, self.catalog));
+            given = keys.into_iter().flatten().fold(given, |given, key| given.replace(key, ""));
             found.extend(grounding::invented(workflow, self.catalog, &known));
             found.extend(grounding::unused(&given, self.original.into_iter().chain([workflow])));
         }

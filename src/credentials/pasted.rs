@@ -2,6 +2,7 @@
 
 use super::form::Entries;
 use super::{CredentialError, Credentials, Keyring};
+use crate::catalog::Catalog;
 use crate::policy::credential_hosts;
 use crate::redact::{Secrets, digest};
 use crate::store::teams::WAITING_DAYS;
@@ -49,6 +50,23 @@ pub fn type_of_key(key: &str) -> Option<&'static str> {
     let is_shaped = crate::redact::scrub(key) != key;
     let by_start = known.map(|(_, type_name)| *type_name);
     by_start.or(key.contains(":AA").then_some("telegramApi")).filter(|_| is_shaped)
+}
+
+/// The placeholders of the keys that are for a service which one of the steps can sign in to.
+pub fn service_keys<'s>(
+    secrets: &'s Secrets,
+    workflow: &Workflow,
+    catalog: &Catalog,
+) -> Vec<&'s str> {
+    let definitions = workflow
+        .nodes
+        .iter()
+        .filter_map(|node| catalog.node(&node.type_name)?.running(node.version()));
+    let taken: Vec<_> =
+        definitions.flat_map(|it| &it.credentials).map(|slot| slot.name.as_str()).collect();
+    let keys =
+        secrets.iter().filter(|(_, key)| type_of_key(key).is_some_and(|it| taken.contains(&it)));
+    keys.map(|(placeholder, _)| placeholder).collect()
 }
 
 impl Credentials<'_> {

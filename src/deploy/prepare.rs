@@ -1,15 +1,15 @@
 //! The only way to a [`Deployable`], for new workflows and for edits: checks, quota, credentials
 //! and policy, and then the secrets are put back.
 
-use super::{Approves, DeployError, Deployer, address};
+use super::{Approves, DeployError, Deployer, address, refusal};
 use crate::credentials;
 use crate::diagnostic::Diagnostic;
 use crate::message::UserId;
 use crate::plan::DELIVERY_PLACEHOLDER;
-use crate::redact::Secrets;
+use crate::redact::{self, Secrets};
 use crate::store::{StoreError, WorkflowRecord};
 use crate::team::Actor;
-use crate::workflow::{Workflow, check};
+use crate::workflow::{Workflow, check, strings};
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -87,11 +87,6 @@ impl Deployer<'_> {
     pub async fn prepare(&self, proposal: Proposal<'_>) -> Result<Deployable, DeployError> {
         let Proposal { secrets, publish, replaces, restores, .. } = proposal;
         let (mut actor, owner) = (proposal.actor.clone(), proposal.actor.user);
-        if secrets.has_own_secret() {
-            let message =
-                "this holds one of Flowright's own keys or tokens, which no workflow may use";
-            return Err(DeployError::Blocked(vec![Diagnostic::question("own-secret", message)]));
-        }
         let own_workflows = self.store.workflow_ids_of(owner).await?;
         let mut workflow = proposal.without_foreign_parts();
         add_ids(&mut workflow);
@@ -105,6 +100,11 @@ impl Deployer<'_> {
             }
         }
         let real = restore(&workflow, secrets)?;
+        if holds_own_secret(&real) && !replaces.is_some_and(holds_own_secret) {
+            return Err(refusal(
+                "this holds one of Flowright's own keys or tokens, which no workflow may use",
+            ));
+        }
         let warnings = match replaces {
             Some(_) if restores => Vec::new(),
             Some(current) => self.verify_edit(current, &real, secrets, publish)?,
@@ -259,6 +259,11 @@ fn restore(workflow: &Workflow, secrets: &Secrets) -> Result<Workflow, DeployErr
         let question = Diagnostic::question("unknown-secret", unknown.to_string());
         DeployError::Blocked(vec![question.on(unknown.node)])
     })
+}
+
+fn holds_own_secret(workflow: &Workflow) -> bool {
+    let values = workflow.nodes.iter().flat_map(|node| node.parameters.values());
+    values.flat_map(strings).any(redact::holds_own_secret)
 }
 
 fn add_ids(workflow: &mut Workflow) {

@@ -99,7 +99,7 @@ fn our_own_keys_are_recognised_whatever_their_shape() {
     assert_eq!(excerpt("refused\n shapeless own key"), "refused [secret]");
     let mut secrets = Secrets::default();
     secrets.hide("here: shapeless own key");
-    assert!(secrets.has_own_secret());
+    assert!(secrets.iter().any(|(_, value)| holds_own_secret(value)));
 }
 
 #[test]

@@ -16,8 +16,7 @@ use flowright::message::Recipient;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-/// A bot with an admin and two members, and its connect form. Its records are in PostgreSQL,
-/// which is the stricter about SQL; the tests of the command line use SQLite.
+/// A bot with an admin and two members, and its connect form.
 struct Team {
     bot: Bot,
     form: Server,
@@ -25,26 +24,28 @@ struct Team {
 }
 
 impl Team {
-    /// `more` is added to the settings, in which loopback is an allowed host.
+    /// With `more` settings, loopback as an allowed host, and its records in PostgreSQL.
     async fn with(more: &str) -> Self {
-        Self::under(&format!("[policy]\nallowed_hosts = ['127.0.0.1']\n{more}")).await
+        let settings = format!("[policy]\nallowed_hosts = ['127.0.0.1']\n{more}");
+        Self::start(&settings, Sandbox::new().with_postgres().await).await
     }
 
-    async fn under(settings: &str) -> Self {
+    /// With the default policy, and its records in SQLite.
+    async fn by_default() -> Self {
+        Self::start("", Sandbox::new()).await
+    }
+
+    async fn start(settings: &str, database: Sandbox) -> Self {
         let access = "[access]\nadmins = ['telegram:1']\nusers = ['telegram:2', 'telegram:3']\n\
                       messages_per_minute = 0";
-        let database = Sandbox::new().with_postgres().await;
-        let url = database.settings().database_url.unwrap();
+        let url = database.settings().database_url.map(|url| url.expose().to_owned());
         let bot = Bot::with(|it| {
-            it.with_settings_file(&format!("{access}\n{settings}"))
-                .with("DATABASE_URL", url.expose())
+            let sandbox = it.with_settings_file(&format!("{access}\n{settings}"));
+            url.into_iter().fold(sandbox, |it, url| it.with("DATABASE_URL", url))
         });
         let bot = bot.await;
-        Self {
-            form: Server::start(connect::routes(bot.services.clone())).await,
-            bot,
-            _database: database,
-        }
+        let form = Server::start(connect::routes(bot.services.clone())).await;
+        Self { bot, form, _database: database }
     }
 
     fn members(&self) -> [Person<'_>; 2] {

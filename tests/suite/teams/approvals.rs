@@ -8,7 +8,7 @@ use flowright::team::Actor;
 
 #[tokio::test]
 async fn an_approval_is_for_one_revision_of_one_owner() {
-    let (team, service) = (Team::under("").await, Recorder::start().await);
+    let (team, service) = (Team::by_default().await, Recorder::start().await);
     let ([ann, bob], admin) = (team.members(), team.bot.person(ADMIN));
     let request =
         |path| node("Ask", "httpRequest", json!({ "url": format!("{}/{path}", service.url) }));
@@ -118,4 +118,51 @@ async fn a_workflow_gets_a_random_path_and_limits_and_keeps_its_path_while_off()
     assert_eq!(settings.get("errorWorkflow"), None);
     bob.upload(&file).await;
     bob.say("yes").await.has("choose another path");
+}
+
+#[tokio::test]
+async fn an_edit_waits_for_approval_if_it_turns_a_borrowed_credential_to_other_work() {
+    let id = create_credential("slackApi", json!({ "accessToken": "none" })).await;
+    let team = Team::by_default().await;
+    let (ann, admin, n8n) = (team.bot.member(), team.bot.person(ADMIN), Sandbox::real_n8n());
+    let post = with(slack(), "credentials", json!({ "slackApi": { "id": id, "name": id } }));
+    let made =
+        n8n.create(&serde_json::from_value(hook("Handmade", [post])).unwrap()).await.unwrap();
+    admin.say(&format!("/adopt {} telegram:2", made.id)).await.has("now belongs");
+    let post = async || n8n.workflow(&made.id).await.unwrap().workflow().unwrap().nodes.remove(1);
+
+    ann.say("/edit Handmade").await;
+    team.bot.model.say(json!({ "edits": [{ "do": "rename", "to": "Herald" }] }));
+    ann.say("/change call it Herald").await.lacks("admin").lacks("not connected");
+    ann.say("yes").await.has("I changed Herald");
+
+    team.bot
+        .model
+        .say(json!({ "edits": [{ "do": "set", "step": "Post", "args": { "text": "Bye" } }] }));
+    ann.say("/change say Bye").await.has("I will ask an admin first");
+    ann.say("yes").await.has("I have asked for it");
+    assert_eq!(post().await.parameters["text"], "Hi");
+    ann.say("/reset").await;
+    admin.press(&team.notice_for(admin).await.has("not granted"), "Approve").await;
+    ann.press(&ann.say("/waiting").await.has("it can go"), "Herald").await.has("Bye");
+    ann.say("yes").await.has("I changed Herald");
+    let post = post().await;
+    assert_eq!(post.parameters["text"], "Bye");
+    assert_eq!(post.rest["credentials"]["slackApi"]["id"], id);
+    delete_credential(&id).await;
+}
+
+#[tokio::test]
+async fn a_trial_gives_a_needed_approval_as_a_note() {
+    let service = Recorder::start().await;
+    let file = hook("Inside", [node("Ask", "httpRequest", json!({ "url": service.url }))]);
+    let sandbox = Sandbox::new().with_n8n();
+    let report = sandbox
+        .run_with_input(&["try", "-", "--json"], &file.to_string())
+        .await
+        .json_lines()
+        .remove(0);
+    let mut diagnostics = report["diagnostics"].as_array().unwrap().iter();
+    let note = diagnostics.find(|it| it["code"] == "needs-approval").unwrap();
+    assert_eq!((&report["ok"], &note["severity"]), (&json!(true), &json!("note")));
 }

@@ -98,7 +98,7 @@ async fn a_used_expired_or_guessed_link_shows_nothing() {
 
 #[tokio::test]
 async fn a_wrong_entry_is_named_and_does_not_use_the_link_up() {
-    let team = Team::under("").await;
+    let team = Team::by_default().await;
     let ann = team.bot.member();
     ann.say("/connect postgress").await.has("Did you mean Postgres");
     let link = team.link_in(&ann.say("/connect postgres").await);

@@ -123,9 +123,13 @@ async fn a_pasted_key_connects_its_service_and_the_bots_own_is_refused() {
     bob.say("/save").await.has("own keys");
     assert!(team.bot.model.requests().is_empty());
 
-    let post = json!({ "op": "slack.message.post", "args": { "channel": "#sales", "text": "Hi" } });
+    let post =
+        json!({ "op": "slack.message.post", "args": { "channelId": "#sales", "text": "Hi" } });
     team.bot.model.say(json!({ "name": "Poster", "steps": [{ "op": "webhook", "args": { "method": "GET" } }, post] }));
-    bob.say(&format!("/new when called, post Hi to #sales in Slack, with xoxb-{noise}")).await;
+    bob.say(&format!("/new when called, post Hi to #sales in Slack, with xoxb-{noise}"))
+        .await
+        .has("Draft: Poster")
+        .lacks(&noise);
     bob.say("/save").await.has("is saved");
     bob.say("/connections").await.has("Slack API: yours");
     team.finish().await;

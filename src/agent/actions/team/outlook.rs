@@ -37,9 +37,12 @@ pub fn outlook(outcome: &mut Outcome, turn: &Turn<'_>, draft: &Draft, workflow: 
     });
     outcome.section(phrase!("Accounts that it uses"), had.chain(lacking));
 
-    let heading = match turn.actor.is_admin() {
-        true => phrase!("By deploying it you approve this, as an admin"),
-        false => phrase!("I will ask an admin first"),
-    };
-    outcome.section(heading, foreseen.unapproved.iter().map(ToString::to_string));
+    let reasons = foreseen.unapproved.iter().map(ToString::to_string);
+    if !turn.actor.is_admin() {
+        return outcome.section(phrase!("I will ask an admin first"), reasons);
+    }
+    // Straight after the headline, since a long preview is cut short in a chat.
+    let rest = outcome.lines.split_off(outcome.lines.len().min(1));
+    outcome.section(phrase!("By deploying it you approve this, as an admin"), reasons);
+    outcome.lines.extend(rest);
 }
