@@ -138,6 +138,8 @@ impl<'a> Field<'a> {
             || ["privatekey", "publickey", "certificate"].iter().any(|part| lower.contains(part));
         let input = match (shape["type"].as_str()?, shape["enum"].as_array()) {
             _ if first.is_some_and(|it| it.kind == Kind::Hidden) => return None,
+            // n8n wants text for these, and then one of its numbers. Left out, they take their default.
+            (_, Some(values)) if !values.iter().all(Value::is_string) => return None,
             (_, Some(values)) => Input::Choice(values.iter().map(label_of).collect()),
             ("string", _) if !is_long => Input::Line,
             ("string" | "json", _) => Input::Lines,
@@ -204,7 +206,8 @@ impl<'a> Field<'a> {
         let name = self.name.to_lowercase();
         let is_called = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
         let is_address =
-            is_called(&["url", "uri", "host", "hostname", "server", "endpoint", "brokers"]);
+            is_called(&["url", "uri", "host", "hostname", "server", "endpoint", "brokers"])
+                && name != "vhost";
         // A bare label, as in `acme` for acme.zendesk.com, is only part of an address.
         let is_label = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
         let is_place = is_called(&["domain", "instance", "account", "region"])

@@ -3,6 +3,8 @@
 use super::*;
 use crate::conversation::bot::ADMIN;
 use crate::support::Recorder;
+use flowright::credentials::Input;
+use flowright::team::Actor;
 
 #[tokio::test]
 async fn a_blocked_deploy_goes_through_after_the_form_and_the_key_stays_its_owners() {
@@ -171,4 +173,43 @@ async fn a_credential_that_was_deleted_in_n8n_counts_as_missing() {
     .await;
     ann.say("/save").await.has("is saved");
     team.finish().await;
+}
+
+/// Making a credential calls no service.
+#[tokio::test]
+#[ignore = "makes and deletes some 300 credentials"]
+async fn n8n_takes_the_form_of_every_key_based_type() {
+    let team = Team::by_default().await;
+    let (services, user) = (&team.bot.services, team.bot.member().id);
+    let (catalog, credentials) = (services.catalog(), services.deployer().unwrap().credentials());
+    let mut actor = Actor::of(&services.settings, &services.store, user).await.unwrap().unwrap();
+    let mut refused = Vec::new();
+    for type_name in catalog.credential_names() {
+        let ways = credentials.ways_to_connect(&mut actor, type_name).await.unwrap().unwrap();
+        let Some(link) = credentials.link(user, &ways).await.unwrap() else { continue };
+        let connecting = async {
+            let form = credentials.form(type_name).await?;
+            let typed = form.fields.iter().filter_map(|field| {
+                let is_unset = field.default.is_empty()
+                    || ["localhost", "127.0.0.1", "<", "{"]
+                        .iter()
+                        .any(|it| field.default.contains(it));
+                let name = field.name.to_lowercase();
+                let entry = match &field.input {
+                    Input::Number => "1",
+                    Input::Choice(choices) => &choices.first()?.0,
+                    _ if name.ends_with("url") || name.ends_with("uri") => {
+                        "https://api.example.com"
+                    }
+                    _ => "acme.example.com",
+                };
+                is_unset.then(|| (field.name.clone(), entry.to_owned()))
+            });
+            credentials.accept(link.rsplit('/').next().unwrap(), &typed.collect()).await
+        };
+        refused.extend(connecting.await.err().map(|error| format!("{type_name}: {error}")));
+    }
+    println!("made {}", services.store.credentials_of(user).await.unwrap().len());
+    team.finish().await;
+    assert!(refused.is_empty(), "{refused:#?}");
 }
