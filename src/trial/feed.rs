@@ -6,6 +6,7 @@ use super::routes::{Route, Routes};
 use super::sample::{ELEMENTS, Sampler, make_text};
 use super::steps::{Role, Steps};
 use super::trace::Trace;
+use super::wants::TEXT_PARTS;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use std::collections::{BTreeMap, HashSet};
@@ -24,6 +25,9 @@ pub struct Feed {
     /// The steps whose items are the user's own or a real run's.
     #[serde(skip)]
     pub given: HashSet<usize>,
+    /// The user gave a webhook's body, and its headers or query are still made up.
+    #[serde(skip)]
+    pub is_partly_given: bool,
     #[serde(skip)]
     pub demands: Demands,
 }
@@ -80,6 +84,7 @@ fn invent(steps: &Steps<'_>, trace: &Trace<'_>, route: &Route, number: usize) ->
         additions: BTreeMap::new(),
         exits: BTreeMap::new(),
         given: HashSet::new(),
+        is_partly_given: false,
         demands: route.demands.clone(),
     };
     for &at in &steps.order {
@@ -106,6 +111,11 @@ impl Feed {
     fn take_input(&mut self, steps: &Steps<'_>, input: &Value) {
         let trigger = &steps.all[self.trigger];
         self.given.insert(self.trigger);
+        let is_made_up = |part: &&str| {
+            let is_replaced = *part == "query" && trigger.takes_query();
+            !is_replaced && self.items[0][part].as_object().is_some_and(|it| !it.is_empty())
+        };
+        self.is_partly_given = trigger.kind == "webhook" && TEXT_PARTS.iter().any(is_made_up);
         if trigger.takes_query() {
             self.items[0]["query"] = input.clone();
             make_text(&mut self.items[0]["query"]);
@@ -142,6 +152,7 @@ impl Feed {
         for &at in &steps.order {
             let Some(step) = recorded.get(steps.name(at)) else { continue };
             if at == self.trigger {
+                self.is_partly_given = false;
                 let groups = step["replies"][0].as_array().into_iter().flatten();
                 self.items = groups.filter_map(Value::as_array).flatten().cloned().collect();
             } else if steps.all[at].role == Role::Answers {

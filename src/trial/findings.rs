@@ -4,7 +4,7 @@
 //! shows that no data would avoid it. What made-up data may have caused is a warning.
 
 use super::copy::ENDLESS_CODE;
-use super::flow::Flow;
+use super::flow::{Flow, Place};
 use super::outcome::Outcome;
 use super::routes::Routes;
 use super::steps::{Role, Steps};
@@ -102,19 +102,23 @@ impl Judge<'_> {
 
     /// Whether any data that leads to a step was made up.
     fn follows_invented(&self, outcome: &Outcome<'_>, at: usize) -> bool {
-        self.steps.order.iter().any(|&earlier| {
-            let step = &self.steps.all[earlier];
-            let is_made_up = match step.role {
-                Role::Trigger => !step.brings_no_data(),
-                Role::Answers => true,
-                Role::Passes => !matches!(step.kind, "wait" | "respondToWebhook"),
-                _ => false,
-            };
-            is_made_up
-                && earlier != at
-                && outcome.reached(earlier)
-                && !outcome.feed.given.contains(&earlier)
-        })
+        outcome.feed.is_partly_given
+            || self.steps.order.iter().any(|&earlier| {
+                let step = &self.steps.all[earlier];
+                let is_made_up = match step.role {
+                    Role::Trigger => {
+                        let want = self.trace.wants.of(Place::root(earlier, false).origin);
+                        !step.brings_no_data() || want.is_some_and(|it| !it.fields.is_empty())
+                    }
+                    Role::Answers => true,
+                    Role::Passes => !matches!(step.kind, "wait" | "respondToWebhook"),
+                    _ => false,
+                };
+                is_made_up
+                    && earlier != at
+                    && outcome.reached(earlier)
+                    && !outcome.feed.given.contains(&earlier)
+            })
     }
 
     /// Whether it is code that never looks at any item.

@@ -60,6 +60,9 @@ impl Sampler<'_> {
             }
             Kind::Number if want.is_some_and(|it| it.is_key) => (nth + 1).into(),
             _ if want.is_some_and(|it| it.is_key) => (nth + 1).to_string().into(),
+            Kind::Number if shape == Some(&Shape::String) => {
+                scalar(Kind::Number, name, nth).to_string().into()
+            }
             kind => scalar(kind, name, nth),
         };
         self.demands.choose(place, usual.clone()).unwrap_or(usual)
@@ -110,7 +113,7 @@ fn kind_of(name: &str, want: Option<&Want>, shape: Option<&Shape>) -> Kind {
         |kind: &Kind| matches!(kind, Kind::Date | Kind::Url | Kind::Email | Kind::JsonText);
     let named = kind_named(name);
     match (shape, used) {
-        (Some(Shape::Number), _) => Kind::Number,
+        (Some(Shape::Number), _) | (Some(Shape::String), Some(Kind::Number)) => Kind::Number,
         (Some(Shape::Boolean), _) => Kind::Boolean,
         (Some(Shape::List(_)), _) => Kind::List,
         (Some(Shape::Object(known)), Some(Kind::List)) if known.is_empty() => Kind::List,

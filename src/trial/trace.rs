@@ -2,6 +2,7 @@
 
 mod calls;
 mod conditions;
+mod operators;
 mod script;
 
 pub use script::{Leaf, with_program};

@@ -98,6 +98,26 @@ async fn both_sides_of_a_choice_are_shown_and_a_made_up_reply_hides_no_input() {
 }
 
 #[tokio::test]
+async fn a_made_up_header_or_time_causes_no_error() {
+    let guarded = planned(json!([
+        hook(),
+        {"op": "if", "args": {"when": "headers['x-team'] == 'blue'"}},
+        {"op": "noOp"},
+        {"op": "code", "args": {"js": "throw new Error('who is ' + $input.first().json.body.id)"}, "after": "If.false"},
+    ]));
+    let options = Options { input: Some(json!({"id": 1})), ..Options::default() };
+    let report = tried_in(&sandbox(""), &guarded, options).await;
+    assert_eq!(report.verdict, Verdict::Passed, "{report}");
+
+    let mut hourly = planned(json!([
+        {"op": "schedule", "args": {"every": "1 hours"}},
+        {"op": "set", "args": {"hour": "{{Hour}}"}},
+    ]));
+    hourly["nodes"][1]["parameters"]["assignments"]["assignments"][0]["type"] = "number".into();
+    clean(&hourly).await;
+}
+
+#[tokio::test]
 async fn a_loop_that_polls_is_no_fault() {
     let mut workflow = planned(json!([
         hook(),

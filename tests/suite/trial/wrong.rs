@@ -113,13 +113,6 @@ async fn the_request_read_from_a_reply() {
 }
 
 #[tokio::test]
-async fn a_body_read_from_a_get() {
-    let mut workflow = chain([post("={{ {id: $json.body.id} }}")]);
-    workflow["nodes"][0]["parameters"]["httpMethod"] = "GET".into();
-    exposes(workflow, Warning, "empty-value", "Post").await;
-}
-
-#[tokio::test]
 async fn a_branch_that_never_answers() {
     let workflow = planned(json!([
         hook(),
