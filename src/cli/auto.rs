@@ -11,6 +11,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  flowright auto 'Make a web address that answers with the current time'
+  flowright auto --dry-run --json 'Every day at 9, post the open GitHub issues to Slack'")]
 pub struct Args {
     /// What each workflow should do, in plain language and in quotes
     #[arg(required = true, value_name = "GOAL")]

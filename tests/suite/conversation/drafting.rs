@@ -132,7 +132,7 @@ async fn a_missing_credential_blocks_the_deploy_and_keeps_the_draft() {
         .has("‹who› paid")
         .has("Slack API")
         .has("\"total\":1");
-    user.say("yes").await.has("cannot go ahead").has("Slack");
+    user.say("yes").await.has("needs an account connected").has("Slack");
     assert!(user.workflows().await.is_empty());
     user.say("/show").await.has("Draft: Relay");
 }

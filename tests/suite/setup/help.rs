@@ -2,12 +2,12 @@ use crate::support::Sandbox;
 use clap::{Command, CommandFactory};
 use flowright::cli::Cli;
 
-/// The arguments after `flowright`, up to a pipe or a redirection.
+/// The words from the last `flowright`, up to a pipe or a redirection.
 fn arguments(example: &str) -> Vec<&str> {
     let word = regex::Regex::new(r#""([^"]*)"|'([^']*)'|(\S+)"#).unwrap();
-    let words = word.captures_iter(example).map(|found| found.extract::<1>().1[0]);
-    let words = words.skip_while(|word| *word != "flowright");
-    words.take_while(|word| !matches!(*word, "|" | ">" | "<" | "#")).collect()
+    let words: Vec<_> = word.captures_iter(example).map(|it| it.extract::<1>().1[0]).collect();
+    let words = &words[words.iter().rposition(|word| *word == "flowright").unwrap()..];
+    words.iter().copied().take_while(|word| !matches!(*word, "|" | ">" | "<" | "#")).collect()
 }
 
 fn examples(command: &Command) -> Vec<String> {
@@ -17,8 +17,11 @@ fn examples(command: &Command) -> Vec<String> {
 }
 
 #[test]
-fn the_examples_parse() {
+fn every_command_has_examples_that_parse() {
     let cli = Cli::command();
+    for command in cli.get_subcommands() {
+        assert!(!examples(command).is_empty(), "`{command}` has no example");
+    }
     for example in examples(&cli) {
         let parsed = cli.clone().try_get_matches_from(arguments(&example));
         parsed.unwrap_or_else(|error| panic!("{example}\n{error}"));
