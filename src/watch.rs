@@ -97,7 +97,7 @@ impl<'a> Watcher<'a> {
         now: DateTime<Utc>,
     ) -> Result<(), WatchError> {
         let store = &self.services.store;
-        let before = self.incident(record).await?;
+        let before: Incident = store.incident(&record.id).await?.unwrap_or_default();
         let mut incident = before.clone();
         let (succeeded, mut failed): (Vec<_>, Vec<_>) =
             runs.iter().partition(|run| run.status == RunStatus::Success);
@@ -105,6 +105,7 @@ impl<'a> Watcher<'a> {
         let explained = inquiry::latest_of(self.services, record, &failed, MOST_EXPLAINED).await?;
         let breakdowns: Vec<_> = explained.into_iter().map(|run| run.breakdown).collect();
         if let Some(breakdown) = breakdowns.first().cloned() {
+            incident.note_change(record.updated_at, breakdown.at);
             let news = incident.fail(breakdown.signature(), failed.len(), breakdown.at, now);
             if news == News::Tell {
                 let (failures, is_unsteady) = (incident.failures, incident.is_unsteady);
@@ -135,13 +136,6 @@ impl<'a> Watcher<'a> {
             };
             memory.record_run(record, ran).await;
         }
-    }
-
-    async fn incident(&self, record: &WorkflowRecord) -> Result<Incident, StoreError> {
-        let mut incident: Incident =
-            self.services.store.incident(&record.id).await?.unwrap_or_default();
-        incident.note_change(record.updated_at);
-        Ok(incident)
     }
 
     async fn tell(&self, record: &WorkflowRecord, alert: Alert) -> Result<(), StoreError> {

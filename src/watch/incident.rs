@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 const REMIND_AFTER: TimeDelta = TimeDelta::hours(24);
 /// A failure this soon after a recovery belongs to the same trouble.
 const CALM: TimeDelta = TimeDelta::hours(1);
+/// For so long after a change, a busy n8n may still run the version before it.
+const SWITCH_OVER: TimeDelta = TimeDelta::seconds(10);
 /// So many ways of failing are told between two reminders.
 const MOST_CAUSES: usize = 3;
 
@@ -36,8 +38,8 @@ impl Incident {
     }
 
     /// Whoever changed the workflow wants to hear if it still fails.
-    pub fn note_change(&mut self, at: DateTime<Utc>) {
-        if at > self.told_at {
+    pub fn note_change(&mut self, at: DateTime<Utc>, failed_at: DateTime<Utc>) {
+        if at > self.told_at && failed_at > at + SWITCH_OVER {
             self.told_of.clear();
         }
     }

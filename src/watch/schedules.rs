@@ -1,6 +1,6 @@
 //! Notices a schedule that did not fire. n8n calls such a workflow active, and logs nothing.
 
-use super::incident::News;
+use super::incident::{Incident, News};
 use super::{Alert, WatchError, Watcher};
 use crate::n8n::{N8nError, Run};
 use crate::store::upkeep::Expected;
@@ -81,7 +81,8 @@ impl Watcher<'_> {
         if really.is_none_or(|really| really.by > expected.by) {
             return Ok(store.expect_run(record, really).await?);
         }
-        let mut incident = self.incident(record).await?;
+        let mut incident: Incident = store.incident(&record.id).await?.unwrap_or_default();
+        incident.note_change(record.updated_at, expected.by);
         if incident.fail("Missed".into(), 0, expected.by, now) == News::Tell {
             self.tell(record, Alert::Missed { due: expected.by }).await?;
         }

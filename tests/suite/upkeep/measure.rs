@@ -16,9 +16,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
+use tokio::sync::Mutex;
 use tokio::time::sleep;
 
 const CASES: &str = include_str!("edits.jsonl");
+
+/// Cases wait for the model side by side. n8n falls far behind if they all publish at once.
+static N8N: Mutex<()> = Mutex::const_new(());
 
 #[derive(Deserialize)]
 struct Case {
@@ -68,13 +72,17 @@ async fn measure(line: &str) -> bool {
         sandbox.with_settings_file(SETTINGS)
     })
     .await;
+    let turn = N8N.lock().await;
     let live = deploy(&bot, &case.name, case.steps.clone()).await;
     assert!(behaviour(&bot, &live, &service, &case).await.is_err(), "{} needs no edit", case.name);
+
+    drop(turn);
 
     let preview = answer(&bot, Content::from_line(&case.request)).await;
     let apply = preview.reply.buttons.iter().find(|button| button.label.starts_with('✓'));
     let result = match apply {
         Some(button) => {
+            let _turn = N8N.lock().await;
             let done = answer(&bot, Content::Button { id: button.id.clone(), text: None }).await;
             // The old version goes on answering for a moment.
             sleep(Duration::from_secs(5)).await;
@@ -117,7 +125,9 @@ async fn behaviour(bot: &Bot, live: &Live, service: &Recorder, case: &Case) -> R
     for call in &case.calls {
         let earlier = service.requests().len();
         match &call.body {
-            None => drop(deployer.run_now(live.record.owner, id).await.unwrap()),
+            None => {
+                drop(deployer.run_now(live.record.owner, id).await.map_err(|it| it.to_string())?)
+            }
             Some(body) => {
                 let (status, text) = live.run(bot, body.clone()).await;
                 let reply: Value = serde_json::from_str(&text).unwrap_or(text.into());
