@@ -69,7 +69,8 @@ pub(super) async fn connect(settings: &Settings) -> Result<(AnyPool, Dialect), S
         })
     });
     let opening = async {
-        AnyConnection::connect(&url).await?.execute("PRAGMA schema_version").await?;
+        // A pool would meet a damaged schema too, but report only that it had timed out.
+        AnyConnection::connect(&url).await?.execute("SELECT COUNT(*) FROM sqlite_master").await?;
         let pool = options.connect(&url).await?;
         check_pages(&pool).await?;
         use_write_ahead_log(&pool).await?;
