@@ -31,7 +31,7 @@ impl Visitor {
         Some(Self { sender: message.sender.clone()?, within })
     }
 
-    /// Like a terminal, the page is private, and is no place that a workflow could post to.
+    /// A terminal or a page is private, and is no place that a workflow could post to.
     pub fn message(&self, content: Content) -> Message {
         Message {
             id: uuid::Uuid::new_v4().to_string(),

@@ -3,7 +3,8 @@
 mod screen;
 
 use crate::agent::Runtime;
-use crate::message::{Attachment, Button, Chat, Content, Message, Platform, Sender, UserId};
+use crate::message::{Attachment, Button, Content, UserId};
+use crate::sign_in::Visitor;
 use anyhow::Context;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
@@ -21,6 +22,7 @@ pub async fn run(runtime: &Runtime) -> anyhow::Result<()> {
     let interactive = std::io::stdin().is_terminal();
     let screen = Screen::new(interactive);
     let mut editor = interactive.then(DefaultEditor::new).transpose()?;
+    let operator = Visitor::new(UserId::OPERATOR);
     if interactive {
         screen.note(GREETING)?;
     }
@@ -36,7 +38,7 @@ pub async fn run(runtime: &Runtime) -> anyhow::Result<()> {
             content => press(line, &screen.buttons()).unwrap_or(content),
         };
         let stop = CancellationToken::new();
-        let mut turn = Box::pin(runtime.converse(message(content), &screen, stop.clone()));
+        let mut turn = Box::pin(runtime.converse(operator.message(content), &screen, stop.clone()));
         tokio::select! {
             answered = &mut turn => answered?,
             // A script keeps the usual meaning of Ctrl-C.
@@ -76,18 +78,4 @@ fn file(path: &str) -> Content {
         bytes: std::fs::metadata(source).map_or(0, |file| file.len()),
         source: source.to_owned(),
     })
-}
-
-fn message(content: Content) -> Message {
-    let sender =
-        Sender { id: UserId::OPERATOR, name: String::new(), roles: Vec::new(), locale: None };
-    Message {
-        id: uuid::Uuid::new_v4().to_string(),
-        sender: Some(sender),
-        chat: Chat { platform: Platform::Terminal, id: 0, topic: None, shared: false },
-        within: Vec::new(),
-        content,
-        ephemeral: false,
-        handle: String::new(),
-    }
 }

@@ -3,14 +3,14 @@
 use super::serve::Daemon;
 use crate::adapters::{connect, mcp};
 use crate::app;
-use crate::config::{Settings, Token};
+use crate::config::{BaseUrl, Settings, Token};
 use std::convert::Infallible;
 use std::path::Path;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  claude mcp add flowright -- flowright mcp
+  flowright mcp
   flowright mcp --http 3001")]
 pub struct Args {
     /// Serve over HTTP, with a token, in place of standard input and output
@@ -48,7 +48,7 @@ async fn over_http(mut settings: Settings, port: Option<u16>) -> anyhow::Result<
     });
     daemon.route(connect::routes(services.clone()));
     daemon.background(app::upkeep(services.clone()));
-    println!("MCP is at {}", services.public_url().join(mcp::PATH));
+    println!("MCP is at {}", BaseUrl::from(services.settings.listen).join(mcp::PATH));
     if let Some(token) = made {
         println!("Until this stops, its token is {}", token.secret().expose());
     }

@@ -31,8 +31,9 @@ async fn serve(mut settings: Settings, port: Option<u16>) -> anyhow::Result<()> 
     address.set_port(port.unwrap_or(address.port()));
     let mut daemon = Daemon::listen(address, "PORT or `web.listen`").await?;
     settings.listen = daemon.address()?;
-    // `public_url` may be that of a `serve` beside us, which does not know this run's token.
-    let page = settings.web.url.clone().unwrap_or(settings.listen.into());
+    // The address of a `serve` beside us would not know this run's token.
+    let own = settings.web.url.clone().filter(|_| !settings.web.enabled);
+    let page = own.unwrap_or(settings.listen.into());
     let greeting = match &settings.web.token {
         Some(_) => format!("Open {} and sign in with the token from `web.token`.", page.join("")),
         None => {

@@ -21,12 +21,13 @@ async function visit(link, options) {
   return page;
 }
 
+const overflows = () =>
+  [document.documentElement, ...document.querySelectorAll("section, #scroller")].some(
+    (element) => element.scrollWidth > element.clientWidth,
+  );
+
 /** Nothing may be wider than the screen. */
 async function look(page, name) {
-  const overflows = () =>
-    [document.documentElement, ...document.querySelectorAll("section, #scroller")].some(
-      (element) => element.scrollWidth > element.clientWidth,
-    );
   assert.ok(!(await page.evaluate(overflows)), `${name} is too wide`);
   for (const colorScheme of folder ? ["dark", "light"] : []) {
     await page.emulateMedia({ colorScheme });
