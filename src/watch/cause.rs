@@ -1,5 +1,6 @@
 //! Sorts a failed run by who can put it right.
 
+use chrono::DateTime;
 use regex::Regex;
 use serde::Serialize;
 use serde_json::Value;
@@ -51,7 +52,9 @@ impl Cause {
         let message = error["message"].as_str().unwrap_or_default();
         match run["status"].as_str() {
             Some("crashed") => return Some(Self::Crash),
-            Some("canceled") if message.contains("timed out") => return Some(Self::TooSlow),
+            Some("canceled") if message.contains("timed out") || reached_its_limit(run) => {
+                return Some(Self::TooSlow);
+            }
             Some("canceled") if message.contains("shutting down") => return Some(Self::Crash),
             Some("canceled") => return None,
             _ if message.is_empty() => return Some(Self::Unknown),
@@ -82,9 +85,20 @@ impl Cause {
     }
 }
 
+/// A run that was cut off names only the last step that ended.
 pub fn failed_step(run: &Value) -> Option<&str> {
     let result = &run["data"]["resultData"];
-    result["error"]["node"]["name"].as_str().or(result["lastNodeExecuted"].as_str())
+    let last = result["lastNodeExecuted"].as_str().filter(|_| result["error"].is_object());
+    result["error"]["node"]["name"].as_str().or(last)
+}
+
+/// n8n often saves a run that it cut off without any error.
+fn reached_its_limit(run: &Value) -> bool {
+    let time = |key: &str| DateTime::parse_from_rfc3339(run[key].as_str()?).ok();
+    let took = time("startedAt").zip(time("stoppedAt")).map(|(start, stop)| stop - start);
+    let limit = run["workflowData"]["settings"]["executionTimeout"].as_u64().filter(|it| *it > 0);
+    // Its timer starts a moment before the run does.
+    took.zip(limit).is_some_and(|(took, limit)| took.as_seconds_f64() > 0.9 * limit as f64)
 }
 
 fn failed_type(run: &Value) -> Option<&str> {

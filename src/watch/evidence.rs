@@ -3,7 +3,7 @@
 //! Anyone who can call a workflow, or answer it, can write into its data. So the model gets the
 //! data's shape, with only such values as are too short to hold an instruction or an address.
 
-use super::Breakdown;
+use super::{Breakdown, Cause};
 use crate::message::shortened;
 use crate::redact::{Secrets, scrub_json};
 use regex::Regex;
@@ -22,8 +22,11 @@ static ADDRESS: LazyLock<Regex> =
 
 pub fn of(breakdown: &Breakdown, run_data: &Value, secrets: &Secrets) -> String {
     let error = shortened(&ADDRESS.replace_all(&breakdown.message, "<address>"), ERROR_CHARS);
-    let step = Value::from(breakdown.step.as_deref().unwrap_or("?"));
-    let mut lines = vec![format!("Step {step} failed: {}", Value::from(error))];
+    let mut lines = vec![match breakdown.step.as_deref() {
+        _ if breakdown.cause == Cause::TooSlow => "The run reached its time limit.".to_owned(),
+        Some(step) => format!("Step {} failed: {}", Value::from(step), Value::from(error)),
+        None => format!("The run failed: {}", Value::from(error)),
+    }];
     let steps = run_data.as_object().into_iter().flatten();
     let outputs: Vec<_> =
         steps.filter_map(|(name, runs)| Some((name, first_item(runs)?))).collect();

@@ -138,7 +138,10 @@ async fn api(method: Method, path: &str, body: Option<Value>) -> Value {
 
 /// What the editor shows of a workflow.
 async fn in_n8n(id: &str) -> Value {
-    let stored = api(Method::GET, &format!("workflows/{id}"), None).await;
+    let mut stored = api(Method::GET, &format!("workflows/{id}"), None).await;
+    // n8n drops this default whenever it saves.
+    let settings = stored["settings"].as_object_mut().unwrap();
+    settings.retain(|key, value| key != "executionTimeout" || *value != -1);
     let keys = ["name", "nodes", "connections", "settings"];
     keys.into_iter().map(|key| (key, stored[key].clone())).collect()
 }

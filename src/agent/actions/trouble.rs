@@ -99,7 +99,7 @@ pub async fn mute(turn: &Turn<'_>, record: &WorkflowRecord, muted: bool) -> Acte
 }
 
 fn warning(turn: &Turn<'_>, record: &WorkflowRecord, failed: &FailedRun) -> Outcome {
-    let step = || bold(failed.breakdown.step.as_deref().unwrap_or("?"));
+    let step = || failed.breakdown.step.as_ref().map_or(phrase!("its last step").into(), bold);
     let mut outcome = explanation(turn, record, failed);
     outcome.gap();
     outcome.say(phrase!(
