@@ -110,7 +110,9 @@ impl Builder<'_> {
         let made = self.create(&Step { op, after, ..Step::default() }, &HashSet::new())?;
         self.added.remove(&made);
         let Some(mut new) = self.workflow.nodes.pop() else { return Ok(()) };
-        for key in ["id", "onError", "notes"] {
+        // A trigger without a path has its `webhookId` in its public address.
+        let address = (new.type_name == old.type_name).then_some("webhookId");
+        for key in ["id", "onError", "notes"].into_iter().chain(address) {
             new.rest.extend(old.rest.get(key).map(|value| (key.to_owned(), value.clone())));
         }
         (new.name, new.position) = (old.name, old.position);
