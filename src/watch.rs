@@ -17,7 +17,7 @@ use crate::memory::{Memory, Ran};
 use crate::message::UserId;
 use crate::n8n::{N8n, N8nError, Run, RunStatus};
 use crate::services::Services;
-use crate::store::{Store, StoreError, WorkflowRecord};
+use crate::store::{State, Store, StoreError, WorkflowRecord};
 use chrono::{DateTime, Utc};
 use incident::{Incident, News};
 use std::collections::BTreeMap;
@@ -83,11 +83,29 @@ impl<'a> Watcher<'a> {
                 // What ended before the last change says nothing of the workflow as it is.
                 runs.retain(|run| run.ended_at() >= record.updated_at);
                 runs.sort_by_key(Run::ended_at);
-                self.review(&record, &runs, now).await?;
+                if record.state == State::On || self.was_switched_on(&record, &runs).await? {
+                    self.review(&WorkflowRecord { state: State::On, ..record }, &runs, now).await?;
+                }
             }
         }
         marks.save(store).await?;
         self.check_schedules(now).await
+    }
+
+    /// One that we left off and that fails may have been switched on in n8n's editor.
+    async fn was_switched_on(
+        &self,
+        record: &WorkflowRecord,
+        runs: &[Run],
+    ) -> Result<bool, WatchError> {
+        if runs.iter().all(|run| run.status == RunStatus::Success) {
+            return Ok(false);
+        }
+        let is_active = match self.n8n.workflow(&record.id).await {
+            Err(N8nError::NotFound(_)) => false,
+            fetched => fetched?.active,
+        };
+        Ok(is_active && self.services.store.note_found_on(record).await?)
     }
 
     async fn review(

@@ -16,10 +16,19 @@ pub struct Expected {
 }
 
 impl Store {
-    /// A workflow of anyone's that is on.
+    /// A workflow of anyone's that is not deleted.
     pub async fn watched(&self, id: &str) -> Result<Option<WorkflowRecord>, StoreError> {
-        let select = sqlx::query("SELECT * FROM workflows WHERE id = $1 AND state = 'on'");
+        let select = sqlx::query("SELECT * FROM workflows WHERE id = $1 AND state <> 'archived'");
         select.bind(id).fetch_optional(&self.pool).await?.as_ref().map(record).transpose()
+    }
+
+    /// Keeps the time of the last change, so that the runs since then count. False if there has
+    /// been another change.
+    pub async fn note_found_on(&self, record: &WorkflowRecord) -> Result<bool, StoreError> {
+        let update =
+            sqlx::query("UPDATE workflows SET state = 'on' WHERE id = $1 AND updated_at = $2");
+        let update = update.bind(&record.id).bind(record.updated_at.timestamp_millis());
+        Ok(update.execute(&self.pool).await?.rows_affected() > 0)
     }
 
     /// The workflows that are on, and were changed since their next run was worked out.

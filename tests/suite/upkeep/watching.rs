@@ -276,3 +276,15 @@ async fn a_look_costs_the_same_calls_with_two_hundred_more_workflows() {
         bot.services.store.forget_workflow(record).await.unwrap();
     }
 }
+
+#[tokio::test]
+async fn one_that_was_switched_on_in_n8n_is_watched_from_its_first_failure() {
+    let (bot, service) = (bot().await, Service::start(json!({})).await);
+    let live = deploy(&bot, "Quote", quoter(&service)).await;
+    bot.services.store.set_state(&live.record, State::Off).await.unwrap();
+    live.run(&bot, json!({})).await;
+    assert_eq!(failure(&look(&bot).await).1, 1);
+    assert_eq!(bot.member().workflows().await[0].state, State::On);
+    live.run(&bot, json!({})).await;
+    assert_eq!(look(&bot).await, []);
+}
