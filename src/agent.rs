@@ -113,6 +113,9 @@ impl Agent {
             return Ok(Some(response));
         }
         let mut turn = Turn::new(self, message, actor, context, around);
+        if let Some(sender) = message.sender.as_ref().filter(|_| message.chat.shared) {
+            turn.context.profile.last_seen = Some((message.chat, sender.name.clone()));
+        }
         turn.limit_spending().await?;
         let mut advice = None;
         let acted = async {

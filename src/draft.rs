@@ -43,6 +43,8 @@ pub struct Draft {
     pub evidence: String,
     pub tried_on: trial::Options,
     pub trial: Option<trial::Report>,
+    /// The draft before it, which comes back if this one is given up while something is open.
+    pub displaced: Option<Box<Draft>>,
 }
 
 /// What the user must tell us before the draft can be previewed.
@@ -75,6 +77,7 @@ impl Draft {
             evidence: String::new(),
             tried_on: trial::Options::default(),
             trial: None,
+            displaced: None,
         }
         .revised()
     }
@@ -94,7 +97,24 @@ impl Draft {
         self.base.as_ref().is_some_and(|base| self.workflow.as_ref() == Some(&base.workflow))
     }
 
-    pub fn revised(self) -> Self {
+    /// Whether others would read it there, though it was begun elsewhere.
+    pub fn is_foreign_to(&self, chat: Chat) -> bool {
+        chat.shared && chat != self.chat
+    }
+
+    /// Its next revision, in the place of `current`: its own last one, or another draft.
+    pub fn succeeding(mut self, current: Option<Self>) -> Self {
+        if let Some(mut other) = current.filter(|it| it.revision != self.revision) {
+            let holds_work = other.workflow.is_some() && !other.is_unchanged();
+            self.displaced = other.displaced.take().or_else(|| holds_work.then(|| other.into()));
+        }
+        self.revised()
+    }
+
+    pub fn revised(mut self) -> Self {
+        if self.open.is_none() {
+            self.displaced = None;
+        }
         Self { revision: uuid::Uuid::new_v4().simple().to_string(), revised_at: Utc::now(), ..self }
     }
 

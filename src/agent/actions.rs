@@ -177,6 +177,10 @@ fn needless(verb: Verb, record: &WorkflowRecord) -> Option<Outcome> {
 }
 
 pub(super) fn confirmation(verb: Verb, record: &WorkflowRecord) -> Outcome {
+    ask_to_confirm(verb, record, Target::Agreed(record.id.clone()))
+}
+
+fn ask_to_confirm(verb: Verb, record: &WorkflowRecord, target: Target) -> Outcome {
     let (question, style, label) = match verb {
         Verb::Delete => (
             phrase!("Shall I delete {name}? It stops running, and you can restore it later."),
@@ -194,7 +198,7 @@ pub(super) fn confirmation(verb: Verb, record: &WorkflowRecord) -> Outcome {
         _ => (phrase!("Do you mean {name}?"), Primary, phrase!("Yes")),
     };
     Outcome::saying(question.with("name", bold(&record.name)))
-        .offering(style, label, Intent::Manage { verb, target: Target::Agreed(record.id.clone()) })
+        .offering(style, label, Intent::Manage { verb, target })
         .offering(Plain, phrase!("No"), Intent::Decline)
         .asking(Asking::Consent)
 }
@@ -235,11 +239,15 @@ fn nothing_found(verb: Verb, target: &Target, latest: Vec<WorkflowRecord>) -> Ou
 /// An answer that is not plainly a yes gets the question once more.
 fn ask_again(turn: &mut Turn<'_>) -> Outcome {
     let asked = turn.context.conversation.asked.as_ref();
-    if let Some(Intent::Manage { verb, target: Target::Agreed(id) }) =
-        asked.and_then(|it| it.first())
-        && let Some(record) = turn.context.workflows.iter().find(|record| record.id == id)
+    if let Some(Intent::Manage { verb, target }) = asked.and_then(|it| it.first())
+        && let Target::Agreed(id) | Target::Warned(id) = &target
+        && let Some(record) = turn.context.workflows.iter().find(|record| record.id == *id)
     {
-        return confirmation(verb, record).after(phrase!("I have changed nothing yet."));
+        let question = match target {
+            Target::Warned(_) => activate::warning(record),
+            _ => confirmation(verb, record),
+        };
+        return question.after(phrase!("I have changed nothing yet."));
     }
     if let Some(retry @ Intent::Follow { .. }) = asked.and_then(|it| it.first()) {
         let unsure = Outcome::saying(phrase!("I have changed nothing yet."));

@@ -27,9 +27,12 @@ pub async fn find(
     target: &Target,
 ) -> Result<Found, StoreError> {
     Ok(match target {
-        Target::Picked(id) | Target::Agreed(id) => {
-            let agreed = matches!(target, Target::Agreed(_));
-            let certainty = if agreed { Certainty::Agreed } else { Certainty::Named };
+        Target::Picked(id) | Target::Agreed(id) | Target::Warned(id) => {
+            let certainty = match target {
+                Target::Warned(_) => Certainty::Warned,
+                Target::Agreed(_) => Certainty::Agreed,
+                _ => Certainty::Named,
+            };
             let record = store.workflow_of(user, id).await?;
             record.map_or(Found::Nothing(Vec::new()), |record| Found::One(record, certainty))
         }
@@ -43,7 +46,10 @@ pub async fn find(
 pub fn choose(all: Vec<WorkflowRecord>, context: &Context, verb: Verb, target: &Target) -> Found {
     let (words, guess, by_name) = match target {
         Target::Described { words, guess } => (words, guess.as_deref(), false),
-        Target::Named(words) | Target::Picked(words) | Target::Agreed(words) => (words, None, true),
+        Target::Named(words)
+        | Target::Picked(words)
+        | Target::Agreed(words)
+        | Target::Warned(words) => (words, None, true),
     };
     let sure = if by_name { Certainty::Named } else { Certainty::Inferred };
     let is_called = |it: &&WorkflowRecord| it.id == *words || it.name.eq_ignore_ascii_case(words);

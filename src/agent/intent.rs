@@ -133,6 +133,8 @@ pub enum Target {
     Picked(String),
     /// An id that the user agreed to when asked.
     Agreed(String),
+    /// The same, after a warning of what else comes with it.
+    Warned(String),
 }
 
 /// How sure it is that a workflow is the one meant.
@@ -146,6 +148,8 @@ pub enum Certainty {
     Named,
     /// The user was asked about this very action.
     Agreed,
+    /// And was warned of what else comes with it.
+    Warned,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -135,4 +135,8 @@ impl Outcome {
     pub fn private(self) -> Self {
         Self { privacy: Privacy::Private, ..self }
     }
+
+    pub fn private_if(self, is_private: bool) -> Self {
+        if is_private { self.private() } else { self }
+    }
 }

@@ -48,7 +48,10 @@ pub fn present(turn: &mut Turn<'_>) -> Outcome {
         }
         (None, None) => return no_draft(),
     };
-    outcome.offering(Danger, phrase!("Cancel"), cancel)
+    // A question about a deployed workflow may quote its steps or a run's data.
+    let is_private = draft.is_foreign_to(turn.message.chat)
+        || (draft.base.is_some() && matches!(draft.open, Some(Open::Questions { .. })));
+    outcome.offering(Danger, phrase!("Cancel"), cancel).private_if(is_private)
 }
 
 pub fn no_draft() -> Outcome {
@@ -128,6 +131,12 @@ fn of_edit(turn: &Turn<'_>, draft: &Draft, base: &Base, workflow: &Workflow) -> 
         outcome.gap();
         outcome.say(phrase!(
             "This also takes back what was changed in n8n. /versions will keep that."
+        ));
+    } else if base.was_changed_in_n8n && !base.is_on {
+        outcome.gap();
+        outcome.say(phrase!(
+            "It was also changed in n8n's editor. Those changes are kept, finished or not, and \
+             turning it on will publish them."
         ));
     }
     super::actions::team::outlook(&mut outcome, turn, draft, workflow);

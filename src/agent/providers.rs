@@ -9,7 +9,7 @@ use super::language::Language;
 use super::outcome::Asking;
 use super::{Agent, Received};
 use crate::draft::{Draft, Open};
-use crate::message::{UserId, shortened};
+use crate::message::{Chat, UserId, shortened};
 use crate::redact;
 use crate::store::{Store, StoreError, WorkflowRecord};
 use chrono::{DateTime, Utc};
@@ -39,6 +39,8 @@ pub struct Profile {
     pub language: Option<Language>,
     /// Otherwise the language follows the user's messages.
     pub language_is_chosen: bool,
+    /// The shared chat in which they last wrote, and their name there.
+    pub last_seen: Option<(Chat, String)>,
 }
 
 pub fn draft_key(user: UserId) -> String {

@@ -16,6 +16,7 @@ use super::outcome::Asking;
 use super::providers::Context;
 use super::turn::{Turn, unless_stopped};
 use super::{Failure, buttons, zone};
+use crate::draft::Open;
 use crate::llm::{Budget, LlmError, Model, Role};
 use crate::message::Content;
 use answer::Answer;
@@ -205,6 +206,7 @@ fn reading(context: &Context, text: &str, verdict: &Verdict) -> Option<Intent> {
         (Action::Create | Action::Change | Action::Answer, _) => create(text),
         (Action::Again, _) => Intent::Create { request: text.to_owned(), again: true },
         (Action::Decline, _) => Intent::Decline,
+        (Action::Cancel, _) if asks_only_for_zone(context) => Intent::Decline,
         (Action::Cancel, _) => Intent::Cancel(Dropping::Inferred),
         (Action::Show, _) if means_draft => Intent::Preview,
         (Action::Export, _) if means_draft => Intent::ExportDraft,
@@ -295,8 +297,16 @@ fn cancel(context: &Context) -> Intent {
         Some(
             Intent::Manage { .. } | Intent::Follow { .. } | Intent::Create { .. } | Intent::Team(_),
         ) => Intent::Decline,
+        _ if asks_only_for_zone(context) => Intent::Decline,
         _ => Intent::Cancel(Dropping::Current),
     }
+}
+
+/// Whether the time zone was just asked for, and not for the draft's sake.
+fn asks_only_for_zone(context: &Context) -> bool {
+    let asked = context.conversation.asked.as_ref().and_then(|asked| asked.first());
+    matches!(asked, Some(Intent::Timezone { .. }))
+        && context.draft.as_ref().is_none_or(|draft| draft.open != Some(Open::Timezone))
 }
 
 fn create(text: &str) -> Intent {

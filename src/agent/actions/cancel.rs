@@ -4,7 +4,7 @@ use super::stale;
 use crate::agent::conversation::Conversation;
 use crate::agent::intent::{Dropping, Intent};
 use crate::agent::outcome::Outcome;
-use crate::agent::phrase::{bold, phrase};
+use crate::agent::phrase::{Phrase, bold, phrase};
 use crate::agent::preview;
 use crate::agent::turn::Turn;
 use crate::draft::{Draft, Open};
@@ -27,22 +27,28 @@ pub async fn run(turn: &mut Turn<'_>, dropping: Dropping) -> Outcome {
         Dropping::Work => stale(),
         Dropping::Revision(revision) if revision != draft.revision => stale(),
         Dropping::Inferred if !turn.trusts_routing().await => kept(&draft),
-        _ if draft.is_unchanged() => {
-            turn.context.draft = None;
-            Outcome::saying(phrase!("Nothing was changed."))
-        }
+        _ if draft.is_unchanged() => discard(turn, draft, phrase!("Nothing was changed.")),
         _ if draft.workflow.is_some() && matches!(draft.open, Some(Open::Questions { .. })) => {
             turn.context.draft = Some(Draft { open: None, ..draft }.revised());
             preview::present(turn).after(phrase!("I dropped that change."))
         }
         _ => {
-            turn.context.draft = None;
             let name = bold(shortened(draft.title(), 80));
-            Outcome::saying(match draft.base {
+            let said = match draft.base {
                 Some(_) => phrase!("I dropped the change. {name} stays as it is.", name = name),
                 None => phrase!("I dropped the draft {name}.", name = name),
-            })
+            };
+            let is_private = draft.is_foreign_to(turn.message.chat);
+            discard(turn, draft, said).private_if(is_private)
         }
+    }
+}
+
+fn discard(turn: &mut Turn<'_>, draft: Draft, said: Phrase) -> Outcome {
+    turn.context.draft = draft.displaced.map(|displaced| *displaced);
+    match turn.context.draft {
+        Some(_) => preview::present(turn).after(said),
+        None => Outcome::saying(said),
     }
 }
 

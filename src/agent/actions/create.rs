@@ -67,14 +67,14 @@ pub async fn compose(turn: &mut Turn<'_>, mut draft: Draft, text: String) -> Act
         Err(failure @ Failure::Stopped) => return Err(failure),
         Err(failure) => {
             let explanation = turn.explain(&failure);
-            return Ok(with_earlier_draft(turn, explanation));
+            return Ok(with_earlier_draft(turn, explanation).private_if(draft.base.is_some()));
         }
     };
     let Composition { workflow, mut questions, assumptions, suggestions, impossible, .. } =
         composition;
     if let Some(why) = impossible {
         let outcome = Outcome::saying(phrase!("n8n cannot do that: {why}", why = why));
-        return Ok(with_earlier_draft(turn, outcome));
+        return Ok(give_up(turn, draft, outcome));
     }
     let wants_more = !questions.is_empty()
         || composition.diagnostics.iter().any(|found| found.code == "repeated-question");
@@ -84,7 +84,7 @@ pub async fn compose(turn: &mut Turn<'_>, mut draft: Draft, text: String) -> Act
         && let Some((asked, _)) = draft.answered.last()
     {
         draft.open = Some(Open::Questions { request: text, questions: vec![asked.clone()] });
-        turn.context.draft = Some(draft.revised());
+        turn.context.draft = Some(draft.succeeding(turn.context.draft.take()));
         let lacking =
             phrase!("That is not enough yet. Give me the rest, or the exact value, or /cancel.");
         return Ok(ask_for_text(lacking, None));
@@ -124,9 +124,9 @@ pub async fn compose(turn: &mut Turn<'_>, mut draft: Draft, text: String) -> Act
         ));
         let errors = composition.diagnostics.iter().filter(|found| found.is_error());
         outcome.section(phrase!("What went wrong"), preview::problems(errors));
-        return Ok(with_earlier_draft(turn, outcome));
+        return Ok(give_up(turn, draft, outcome));
     }
-    turn.context.draft = Some(draft.revised());
+    turn.context.draft = Some(draft.succeeding(turn.context.draft.take()));
     Ok(preview::present(turn))
 }
 
@@ -176,6 +176,15 @@ fn which_step(diagnostics: &[Diagnostic]) -> Option<String> {
 fn ask_for_text(question: Phrase, revision: Option<String>) -> Outcome {
     let change = Intent::Change { revision, request: String::new() };
     Outcome::saying(question).offering(Plain, phrase!("Answer"), change).asking(Asking::Text)
+}
+
+/// Why an edit failed may quote a deployed workflow's steps or a run's data.
+fn give_up(turn: &mut Turn<'_>, draft: Draft, why: Outcome) -> Outcome {
+    let is_private = draft.base.is_some() || draft.is_foreign_to(turn.message.chat);
+    if let Some(displaced) = draft.displaced {
+        turn.context.draft = Some(*displaced);
+    }
+    with_earlier_draft(turn, why).private_if(is_private)
 }
 
 fn with_earlier_draft(turn: &mut Turn<'_>, mut outcome: Outcome) -> Outcome {

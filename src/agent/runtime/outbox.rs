@@ -1,7 +1,12 @@
 //! Messages that answer nothing, kept until a platform takes them.
 
 use super::{Runtime, SWEEP_EVERY};
-use crate::message::{Channel, ChannelError, Platform, Recipient, Reply};
+use crate::agent::Agent;
+use crate::agent::language::Language;
+use crate::agent::outcome::Outcome;
+use crate::agent::phrase::{bold, phrase};
+use crate::agent::providers::Profile;
+use crate::message::{Channel, ChannelError, Platform, Recipient, Reply, UserId};
 use crate::store::{Entry, Pushed, Store, StoreError};
 use futures::stream::{FuturesUnordered, StreamExt};
 use std::collections::HashSet;
@@ -16,6 +21,7 @@ const MOST_ATTEMPTS: u32 = 150;
 const LANES_AT_ONCE: usize = 16;
 /// After so many messages a lane makes way for others.
 const BATCH: usize = 10;
+const ASK_FOR_ACCESS_EVERY: Duration = Duration::from_secs(24 * 3600);
 
 pub struct Outbox {
     store: Store,
@@ -36,9 +42,11 @@ impl Outbox {
         self.posted.send_replace(());
         Ok(pushed)
     }
+}
 
+impl Agent {
     async fn send_batch(&self, lane: &str, channel: &dyn Channel) -> Result<(), StoreError> {
-        let queue = self.store.outbox();
+        let queue = self.services.store.outbox();
         for _ in 0..BATCH {
             let Some(entry) = queue.claim::<(Recipient, Reply)>(lane, LEASE).await? else { break };
             let Entry { seq, attempts, item: (to, reply) } = entry;
@@ -49,11 +57,42 @@ impl Outbox {
                     let pause = 2_u64.saturating_pow(attempts - 1).min(LONGEST_PAUSE_S);
                     return queue.postpone(seq, Duration::from_secs(pause)).await;
                 }
-                Err(error) => tracing::warn!(lane, %error, "a message could not be delivered"),
+                Err(error) => {
+                    tracing::warn!(lane, %error, "a message could not be delivered");
+                    if let (ChannelError::Refused(_), Recipient::User(user)) = (error, to)
+                        && let Err(error) = self.ask_for_access(user).await
+                    {
+                        tracing::warn!(lane, %error, "could not ask for a private chat");
+                    }
+                }
             }
             queue.done(seq).await?;
         }
         Ok(())
+    }
+
+    /// Someone who writes only in groups would never learn that their alerts do not arrive.
+    async fn ask_for_access(&self, user: UserId) -> Result<(), StoreError> {
+        let store = &self.services.store;
+        let Profile { last_seen, language, .. } = Profile::load(store, user).await?;
+        let Some((chat, name)) = last_seen else { return Ok(()) };
+        if !store.first_sight(&format!("unreachable:{user}"), ASK_FOR_ACCESS_EVERY).await? {
+            return Ok(());
+        }
+        let note = match user.platform {
+            Platform::Discord => phrase!(
+                "{name}, I have private news for you, and I cannot message you. Allow direct \
+                 messages in this server's privacy settings, then look at /list."
+            ),
+            _ => phrase!(
+                "{name}, I have private news for you, and I cannot message you. Open a private \
+                 chat with me and press Start, then look at /list."
+            ),
+        };
+        let note = Outcome::saying(note.with("name", bold(&name)));
+        let language = language.unwrap_or_else(Language::english);
+        let note = self.responder.word(note, None, &language, None).await;
+        self.outbox.post(Recipient::Chat(chat), &note).await.map(drop)
     }
 }
 
@@ -69,9 +108,7 @@ impl Runtime {
                 if busy.len() < LANES_AT_ONCE && busy.insert(lane.clone()) {
                     let (runtime, channel) = (self.clone(), channel.clone());
                     sending.push(self.0.tasks.spawn(async move {
-                        if let Err(error) =
-                            runtime.0.agent.outbox.send_batch(&lane, &*channel).await
-                        {
+                        if let Err(error) = runtime.0.agent.send_batch(&lane, &*channel).await {
                             tracing::warn!(%error, "could not work through the outbox");
                             tokio::time::sleep(SWEEP_EVERY).await;
                         }

@@ -73,3 +73,32 @@ async fn stickers_and_huge_files_get_one_short_answer() {
     }
     assert!(bot.model.requests().is_empty());
 }
+
+#[tokio::test]
+async fn a_draft_is_not_shown_in_a_group_where_it_was_not_begun() {
+    let bot = Bot::start().await;
+    bot.member().draft("Personal").await;
+    bot.routes("other", 0, "");
+    bot.member().in_group().say("what a day").await.has("direct message").lacks("Personal");
+    bot.sent_to(Recipient::User(bot.member().id)).await.has("Draft: Personal");
+}
+
+#[tokio::test]
+async fn refused_news_gets_one_note_in_the_group() {
+    let bot = Bot::start().await;
+    let user = bot.member().in_group();
+    let group = Recipient::Chat(user.message(Content::Unsupported).chat);
+    let news = user.say("/help").await.reply;
+    bot.platform.refuses_direct_messages.store(true, Ordering::SeqCst);
+    for _ in 0..2 {
+        bot.runtime.notify(Recipient::User(user.id), news.clone()).await.unwrap();
+    }
+    bot.sent_to(group).await.has("Someone").has("press Start").lacks("Commands");
+    let outbox = bot.services.store.outbox();
+    crate::support::eventually("both refusals", async || {
+        (outbox.waiting("telegram:2").await.unwrap() == 0).then_some(())
+    })
+    .await;
+    bot.runtime.notify(group, news).await.unwrap();
+    bot.sent_to(group).await.has("Commands");
+}

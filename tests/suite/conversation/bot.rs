@@ -239,7 +239,7 @@ impl Channel for Recording {
 
     async fn send(&self, to: &Recipient, reply: &Reply) -> Result<(), ChannelError> {
         self.check_up()?;
-        if self.refuses_direct_messages.load(Ordering::SeqCst) {
+        if matches!(to, Recipient::User(_)) && self.refuses_direct_messages.load(Ordering::SeqCst) {
             return Err(ChannelError::Refused("closed".into()));
         }
         self.sent.lock().unwrap().push((*to, reply.clone()));

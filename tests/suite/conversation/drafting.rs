@@ -162,3 +162,27 @@ async fn a_file_becomes_the_draft_and_its_secrets_stay_out_of_sight() {
     let stored = crate::support::Sandbox::real_n8n().workflow(&user.workflows().await[0].id).await;
     assert!(json!(stored.unwrap().workflow().unwrap()).to_string().contains(&secret));
 }
+
+#[tokio::test]
+async fn a_draft_outlasts_questions_that_lead_nowhere() {
+    let bot = Bot::start().await;
+    let user = bot.member();
+    user.draft("First").await;
+    user.say("/timezone").await;
+    user.say("never mind").await.lacks("dropped");
+
+    let ask = async || {
+        bot.model.say(json!({ "ask": ["Which cake?"] }));
+        user.say("/new Bake a cake").await.has("Which cake?")
+    };
+    ask().await;
+    ask().await;
+    user.say("/cancel").await.has("I dropped").has("Draft: First");
+    ask().await;
+    bot.model.say(json!({ "cannot": "It has no oven." }));
+    user.say("/change lemon").await.has("no oven").has("Draft: First");
+    ask().await;
+    bot.model.say(greeter("Second"));
+    user.say("/change lemon").await.has("Draft: Second");
+    user.say("/cancel").await.lacks("First");
+}

@@ -1,8 +1,9 @@
 //! Edits and undo, from the chat.
 
-use super::{Live, api, bot, deploy, edited, greeter, in_n8n, revise};
+use super::{Live, api, bot, compiled, deploy, edited, greeter, in_n8n, revise};
 use crate::conversation::bot::{Bot, Seen, new_greeting};
 use crate::support::{Recorder, unique};
+use flowright::message::Recipient;
 use flowright::workflow::{Edge, MAIN, Node};
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -80,6 +81,7 @@ async fn unfinished_changes_stay_in_the_editor_and_are_not_published() {
 
     user.say("/deactivate Greeter").await.has("is off");
     user.say("/activate Greeter").await.has("changed in n8n's editor").has("Shall I turn");
+    ask(&bot, new_greeting("So long")).await.has("turning it on will publish them");
 }
 
 #[tokio::test]
@@ -200,4 +202,38 @@ async fn a_step_that_waits_lifts_the_time_limit_and_undo_brings_it_back() {
     user.say("/undo").await;
     user.say("yes").await.has("is back");
     assert_eq!(in_n8n(&live.record.id).await, original);
+}
+
+#[tokio::test]
+async fn only_the_warnings_own_button_publishes_changes_from_the_editor() {
+    let bot = bot().await;
+    let user = bot.member();
+    user.draft("Saved").await;
+    let saved = user.say("/save").await;
+    let live = Live { record: user.workflows().await.remove(0), url: String::new() };
+    live.edit_in_n8n(false, |it| it["nodes"][1]["parameters"]["responseBody"] = "Half".into())
+        .await;
+    let warning = user.press(&saved, "Turn on").await.has("changed in n8n's editor");
+    user.press(&warning.has("Shall I turn"), "Turn on").await.has("Saved is live");
+}
+
+#[tokio::test]
+async fn an_edits_failures_and_questions_stay_out_of_a_group() {
+    let bot = bot().await;
+    greeting(&bot).await;
+    let user = bot.member().in_group();
+    for answer in [json!({ "cannot": "Ana owes 12." }), json!({ "ask": ["Ana owes what?"] })] {
+        bot.routes("edit", 1, "").say(answer);
+        user.say("have it do that differently").await.has("direct message").lacks("Ana");
+        bot.sent_to(Recipient::User(user.id)).await.has("Ana owes");
+    }
+}
+
+#[test]
+fn a_trigger_that_is_replaced_by_its_like_keeps_its_address() {
+    let before = compiled("Greeter", greeter());
+    let replace = json!([{ "do": "replace", "step": "Webhook", "op": "webhook", "args": { "method": "PUT" } }]);
+    let after = edited(&before, replace).workflow;
+    assert_eq!(after.nodes[0].parameters["httpMethod"], "PUT");
+    assert_eq!(after.nodes[0].rest["webhookId"], before.nodes[0].rest["webhookId"]);
 }
