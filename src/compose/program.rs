@@ -7,16 +7,21 @@ mod names;
 mod syntax;
 mod translate;
 
-pub use departures::departures;
+pub use departures::{complete_texts, departures};
 pub use functions::Functions;
 
 use super::values::Values;
 use crate::diagnostic::Diagnostic;
 use crate::llm::{Prompt, Role, Turn};
 use crate::plan::Plan;
+use serde_json::json;
 
 pub enum Answer {
-    Plan(Plan),
+    Plan {
+        plan: Plan,
+        /// A field that the program asks for and never uses, which may mean that it forgot something.
+        unused: Option<String>,
+    },
     Unclear,
     Impossible,
 }
@@ -45,7 +50,13 @@ pub fn read(
         "unclear" => Ok(Answer::Unclear),
         "impossible" => Ok(Answer::Impossible),
         _ => translate::translate(&program, values, functions)
-            .map(Answer::Plan)
+            .map(|plan| Answer::Plan {
+                unused: program
+                    .unused_fields()
+                    .find(|it| !json!(plan.steps).to_string().contains(&format!(".{it}")))
+                    .map(str::to_owned),
+                plan,
+            })
             .map_err(|why| Diagnostic::error("unreadable-program", why)),
     }
 }

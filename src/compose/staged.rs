@@ -4,6 +4,7 @@
 mod change;
 mod forms;
 mod formula;
+mod schedule;
 mod schema;
 
 pub use forms::essential_arguments;
@@ -15,14 +16,8 @@ use super::{Composer, Composition, Phase, Progress, WHAT_FOR, grounding};
 use crate::catalog::Operation;
 use crate::diagnostic::Diagnostic;
 use crate::llm::{Budget, LlmError};
-use crate::plan::{Args, Pattern, Plan, Remarks};
+use crate::plan::{Plan, Remarks};
 use crate::workflow::compile::compile;
-use forms::Forms;
-use schema::by_example;
-use serde_json::json;
-
-/// Each costs a slow model a second, the first time.
-const SCHEDULE_EXAMPLES: usize = 14;
 
 impl Composer<'_> {
     pub(super) async fn create_in_stages(
@@ -39,7 +34,7 @@ impl Composer<'_> {
         let mut question: Vec<_> =
             [values.shown.clone()].into_iter().chain(functions.signatures()).collect();
         let mut schedule = None;
-        let mut tries: Vec<Composition> = Vec::new();
+        let mut tries = Vec::new();
         progress(Phase::Planning);
         for _ in 0..=self.repairs() {
             let answer = match self.model.ask(&program::prompt(question.join("\n")), budget).await {
@@ -53,8 +48,9 @@ impl Composer<'_> {
                 }
                 Err(error) => return Err(error),
             };
+            let mut doubt = None;
             let tried = match answer {
-                Ok(Answer::Plan(mut plan)) if plan.steps.len() > 1 => {
+                Ok(Answer::Plan { mut plan, unused }) if plan.steps.len() > 1 => {
                     if plan.steps[0].op == "schedule" {
                         if schedule.is_none() {
                             schedule = Some(self.schedule(&values, budget).await?);
@@ -62,6 +58,7 @@ impl Composer<'_> {
                         plan.steps[0].args = schedule.clone().unwrap_or_default();
                     }
                     grounding::drop_invented_paths(&mut plan, request);
+                    program::complete_texts(&mut plan, &values);
                     let mut compiled = compile(plan.clone(), self.catalog);
                     if self.rails.grounding {
                         compiled
@@ -71,10 +68,12 @@ impl Composer<'_> {
                     let tried = self
                         .assess(&mut review.afresh(), Remarks::default(), compiled, progress)
                         .await;
+                    doubt =
+                        unused.map(|field| format!("use {field}")).filter(|_| self.rails.grounding);
                     Composition { plan: Some(plan), ..tried }
                 }
                 Ok(_) if !tries.is_empty() => break,
-                Ok(Answer::Plan(_) | Answer::Unclear) => {
+                Ok(Answer::Plan { .. } | Answer::Unclear) => {
                     return Ok(self.unclear(&mut review, WHAT_FOR));
                 }
                 Ok(Answer::Impossible) => {
@@ -86,31 +85,19 @@ impl Composer<'_> {
                 }
             };
             // Shown its own answer, a small model repeats it. So it only gets a longer request.
-            let advice =
-                tried.mistakes().next().map(|it| format!("Note: {}.", values.masked(&it.message)));
-            tries.push(tried);
+            let mistake = tried.mistakes().next().map(|it| values.masked(&it.message));
+            tries.push((tried, doubt.is_some()));
+            let advice = mistake.or(doubt).map(|advice| format!("Note: {advice}."));
             match advice.filter(|it| !question.contains(it)) {
                 Some(advice) => question.push(advice),
                 None => break,
             }
             progress(Phase::Repairing);
         }
-        let best = tries.into_iter().min_by_key(|it| (it.attempt.is_none(), it.mistakes().count()));
-        Ok(conclude(best.unwrap_or_default()))
-    }
-
-    async fn schedule(&self, values: &Values<'_>, budget: &mut Budget) -> Result<Args, LlmError> {
-        let example = |pattern: &Pattern| {
-            let trigger = pattern.plan.steps.first().filter(|it| it.op == "schedule")?;
-            Some((Values::new(&pattern.request).shown, json!(trigger.args)))
+        let rank = |(it, is_doubted): &(Composition, bool)| {
+            (it.attempt.is_none(), it.mistakes().count(), *is_doubted)
         };
-        let examples = Pattern::builtin().iter().filter_map(example).take(SCHEDULE_EXAMPLES);
-        let schema = Forms::new(self.catalog, values).schema("schedule");
-        let prompt =
-            by_example(include_str!("../../prompts/schedule.md"), examples, &values.shown, schema);
-        let schedule = self.model.ask_json(&prompt, budget).await?;
-        tracing::debug!(schedule = %json!(schedule), "wrote");
-        Ok(schedule)
+        Ok(conclude(tries.into_iter().min_by_key(rank).unwrap_or_default().0))
     }
 
     fn unclear(&self, review: &mut Review<'_>, question: &str) -> Composition {

@@ -6,8 +6,27 @@ use crate::compose::values::Values;
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Plan, Step};
 use crate::workflow::compile::text_of;
-use crate::workflow::strings;
+use crate::workflow::{strings, strings_mut};
 use serde_json::json;
+
+/// Where the request quotes "Order <id>" and a text stops at "Order", puts the blank back.
+pub fn complete_texts(plan: &mut Plan, values: &Values<'_>) {
+    let fields = values.fields();
+    for quotation in values.quotations() {
+        let mut blanks = quotation.split(['<', '>']).skip(1).step_by(2);
+        let Some((start, _)) = quotation.split_once('<').filter(|it| !it.0.trim().is_empty())
+        else {
+            continue;
+        };
+        if blanks.all(|blank| fields.contains(&blank)) {
+            let texts =
+                plan.steps.iter_mut().flat_map(|it| it.args.values_mut()).flat_map(strings_mut);
+            for text in texts.filter(|text| text.trim() == start.trim()) {
+                *text = quotation.replace('<', "{{").replace('>', "}}");
+            }
+        }
+    }
+}
 
 /// Each message is advice that the model can follow.
 pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -> Vec<Diagnostic> {

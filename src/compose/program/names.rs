@@ -100,6 +100,15 @@ impl<'a> Names<'a> {
                 {
                     (self.list(step, field), end)
                 }
+                // It also forgets which of two steps a field came from.
+                (Some(Meaning::Reply(step)), Some((field, end)))
+                    if let Some(Meaning::Value { code, .. }) = self.bound.get(field)
+                        && is_path(code)
+                        && !code.starts_with(step)
+                        && source[..end].ends_with(&format!(".{field}")) =>
+                {
+                    (format!("({step}.{field} ?? {code})"), end)
+                }
                 (Some(Meaning::Reply(step) | Meaning::Item(step)), _) => {
                     (step.clone(), name.span.end)
                 }

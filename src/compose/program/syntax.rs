@@ -343,6 +343,19 @@ impl<'a> Visit<'a> for Reader<'_> {
     fn visit_arrow_function_expression(&mut self, _: &ArrowFunctionExpression<'a>) {}
 }
 
+impl Program {
+    /// The trigger's fields that no statement reads.
+    pub fn unused_fields(&self) -> impl Iterator<Item = &str> {
+        let fields = self.body.iter().filter_map(|statement| match statement {
+            Statement::Let { name, term } if term.code.starts_with(&format!("{EVENT}.")) => {
+                Some(name.as_str())
+            }
+            _ => None,
+        });
+        fields.filter(|name| !self.body.iter().any(|it| it.mentions(name)))
+    }
+}
+
 impl Term {
     pub fn code(code: impl Into<String>) -> Self {
         Self { code: code.into(), shape: Shape::Other }

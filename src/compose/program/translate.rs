@@ -38,8 +38,9 @@ pub fn translate(program: &Program, values: &Values<'_>, functions: &Functions<'
         Place { after: Vec::new(), names, has_answered: false, in_loop: false, may_repeat: false };
     let body = translator.trigger(program, &mut place)?;
     translator.block(&body, place)?;
-    let name = if program.name.is_empty() { "Workflow" } else { &program.name };
-    Ok(Plan { name: name.into(), steps: translator.steps, ..Plan::default() })
+    let words: Vec<_> = program.name.split(' ').filter(|word| !word.contains("URL")).collect();
+    let name = Some(words.join(" ")).filter(|it| !it.is_empty()).unwrap_or("Workflow".into());
+    Ok(Plan { name, steps: translator.steps, ..Plan::default() })
 }
 
 impl<'a> Translator<'a> {
@@ -88,7 +89,7 @@ impl<'a> Translator<'a> {
             }
         }
         if fields.len() > 1 {
-            fields.retain(|(name, _)| !body.iter().any(|it| it.mentions(name)));
+            fields.retain(|(name, _)| program.unused_fields().any(|it| it == *name));
         }
         if let [(_, code)] = &fields[..] {
             place.names.spare = Some(code.clone());
