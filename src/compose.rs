@@ -14,7 +14,6 @@ mod review;
 mod staged;
 mod values;
 
-pub use crate::plan::Pattern;
 pub use assess::Caller;
 pub use card::card;
 pub use outline::outline;

@@ -6,12 +6,12 @@ use crate::credentials::{self, Keyring};
 use crate::diagnostic::Diagnostic;
 use crate::message::UserId;
 use crate::policy::{self, Concern};
-use crate::redact::digest;
+use crate::redact::{Secrets, digest};
 use crate::services::Services;
 use crate::store::teams::Verdict;
 use crate::store::{Store, StoreError};
 use crate::team::Actor;
-use crate::workflow::{Node, Workflow};
+use crate::workflow::{Node, Workflow, strings};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::HashMap;
@@ -149,6 +149,11 @@ impl Deployer<'_> {
         if reasons.is_empty() {
             return Ok((!approved.is_empty()).then(|| format!("approved by {owner}")));
         }
+        if let Some(step) = hiding_code(real, proposal.secrets, &reasons) {
+            return Err(refusal(format!(
+                "an admin cannot approve \"{step}\", since a hidden value in it could be a command or code; keep that value in a credential"
+            )));
+        }
         let mut id =
             digest(&json!([owner, proposal.workflow, proposal.secrets, reasons]).to_string());
         id.truncate(ID_DIGITS);
@@ -164,6 +169,23 @@ impl Deployer<'_> {
             }
         }
     }
+}
+
+/// A step that needs approval and holds a secret that is more than a key. Admins see only placeholders.
+fn hiding_code<'w>(
+    real: &'w Workflow,
+    secrets: &Secrets,
+    reasons: &[Diagnostic],
+) -> Option<&'w str> {
+    let is_code = |value: &str| {
+        value.contains(|it: char| it.is_whitespace() || ";|&$`'\"(){}<>\\".contains(it))
+    };
+    let hides = |node: &&Node| {
+        let mut texts = node.parameters.values().flat_map(strings);
+        texts.any(|text| secrets.iter().any(|(_, value)| is_code(value) && text.contains(value)))
+    };
+    let mut steps = reasons.iter().filter_map(|reason| real.node(reason.node.as_ref()?));
+    steps.find(hides).map(|node| node.name.as_str())
 }
 
 impl Approval {

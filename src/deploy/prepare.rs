@@ -218,7 +218,8 @@ impl Deployer<'_> {
         let nodes = current.iter().flat_map(|current| &current.nodes);
         let mut urls = nodes.filter_map(|node| node.parameters.get("url")?.as_str());
         let start = self.settings.own_url().join(&format!("{DELIVERY_PATH}/"));
-        if let Some(address) = urls.find(|url| is_delivery_address(url)) {
+        if let Some(address) = urls.find(|url| url.starts_with(&start) && is_delivery_address(url))
+        {
             replace_urls(workflow, is_placeholder, address);
             return None;
         }

@@ -21,10 +21,14 @@ enum Role {
 pub(super) fn review(it: &mut Review<'_>) {
     let (node, shared) = (it.node, it.context.shared_credentials);
     let is_shared = |name: &&str| shared.iter().any(|it| it == name);
-    let credential = it.credentials().into_iter().find(is_shared);
+    // An expression may choose the type, so those that are bound count too.
+    let bound = node.rest.get("credentials").and_then(|it| it.as_object()).into_iter().flatten();
+    let credential =
+        it.credentials().into_iter().chain(bound.map(|it| it.0.as_str())).find(is_shared);
     each_text(node, &mut |path, key, text| {
         let Some(role) = role(node, path, key) else { return };
-        if path == "parameters.url" && text == DELIVERY_PLACEHOLDER {
+        // In an edit it stands for whatever looks like our address, and that needs no credential.
+        if path == "parameters.url" && text == DELIVERY_PLACEHOLDER && credential.is_none() {
             return;
         }
         // Without a scheme, what a service is given may be any name or id.

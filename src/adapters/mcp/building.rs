@@ -11,7 +11,7 @@ use crate::deploy::{self, Approves, Base, Order, Proposal, Status};
 use crate::diagnostic::Diagnostic;
 use crate::memory::Memory;
 use crate::plan::Plan;
-use crate::redact::Secrets;
+use crate::redact::{Secrets, digest};
 use crate::team::Actor;
 use crate::trial::{self, Verdict};
 use crate::workflow::compile::{Compiled, compile};
@@ -23,6 +23,7 @@ use std::time::Duration;
 
 const DRAFT_PREFIX: &str = "draft-";
 const DRAFT_HOURS: u64 = 2;
+const APPROVAL_WAIT: Duration = Duration::from_secs(7 * 24 * 3600);
 const MOST_EDITS: usize = 200;
 
 /// A workflow with placeholders, and what they stand for.
@@ -140,6 +141,7 @@ impl Server {
         if edits.len() > MOST_EDITS {
             return Err(format!("one call takes at most {MOST_EDITS} edits").into());
         }
+        let repeat = digest(&json!([before, edits]).to_string());
         let mut after = Draft { plan: None, ..before.clone() };
         let mut found =
             after.take_up(edit::apply(&before.workflow, entries("edits", edits)?, catalog))?;
@@ -154,6 +156,9 @@ impl Server {
             answer["draft"] = self.keep(&after).await?.into();
             return Ok(answer.to_string());
         };
+        // New steps get fresh ids each time, and an admin approves one exact revision.
+        let after = self.kept(&repeat).await?.unwrap_or(after);
+        self.services.store.put(&self.key(&repeat), &after, APPROVAL_WAIT).await?;
         let tried = self.trial(&after, None).await;
         let breaks_it = tried.verdict == Verdict::Failed
             && self.trial(&before, None).await.verdict != Verdict::Failed;

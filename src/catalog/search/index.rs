@@ -159,7 +159,11 @@ impl Index {
         let (many, words): (Vec<_>, Vec<_>) =
             words.partition(|word| ["many", "all"].iter().any(|it| word.eq_ignore_ascii_case(it)));
         job.many = !many.is_empty() || action.starts_with("search") || action == "list";
-        job.objects = self.vocabulary.learn(words);
+        // "Messages posted to a channel" are not what "post a message" asks for.
+        let is_participle = |word: &str| {
+            word.strip_suffix("ed").is_some_and(|it| super::aliases::is_listed("verb", it))
+        };
+        job.objects = self.vocabulary.learn(words.into_iter().filter(|word| !is_participle(word)));
         job.objects.retain(|term| !job.verbs.contains(term) && !own_terms.contains(term));
         job
     }

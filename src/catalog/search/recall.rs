@@ -48,7 +48,7 @@ impl Catalog {
         let mut recall =
             Recall { index, named: Vec::new(), started: false, has_agent, picks: Vec::new() };
         for (at, clause) in clauses.iter().enumerate() {
-            recall.read_names(clause, at == 0);
+            recall.read_names(clause, at == 0, clauses.len() == 1);
         }
         for clause in &clauses {
             recall.read_signals(clause);
@@ -72,7 +72,7 @@ impl Catalog {
 }
 
 impl<'a> Recall<'a> {
-    fn read_names(&mut self, clause: &[Word], opens_request: bool) {
+    fn read_names(&mut self, clause: &[Word], opens_request: bool, is_alone: bool) {
         let index = self.index;
         let is_event = request::tells_of_event(clause, opens_request);
         let starts_itself = clause.iter().any(|word| word.is("starter"));
@@ -98,7 +98,8 @@ impl<'a> Recall<'a> {
                 let pick = |&entry| Pick { entry, job: 0, reason: Reason::Named, named: true };
                 self.picks.extend(triggers.iter().map(pick));
                 self.started |= !triggers.is_empty();
-                if is_source && !is_bot && !triggers.is_empty() {
+                // Typed without a comma, one clause holds both the event and what to do.
+                if is_source && !is_bot && !is_alone && !triggers.is_empty() {
                     continue;
                 }
             }

@@ -137,3 +137,11 @@ proptest! {
         prop_assert!(Catalog::builtin().recall(&text, 5).len() <= 5);
     }
 }
+
+#[test]
+fn posting_is_found_without_a_comma_and_apart_from_what_was_posted() {
+    let catalog = Catalog::builtin();
+    assert_eq!(catalog.search("post a message to Slack", 1)[0].operation.id, "slack.message.post");
+    let recalled = catalog.recall("When /x is called post a message to Slack #a", 7);
+    assert!(recalled.iter().any(|hit| hit.operation.id == "slack.message.post"));
+}

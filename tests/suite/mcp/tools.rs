@@ -129,7 +129,16 @@ async fn an_admins_call_is_no_approval() {
     let waiting = sandbox.run(&["approvals"]).await.stdout;
     let approved = sandbox.run(&["approve", waiting.split_whitespace().next().unwrap()]).await;
     assert_eq!(approved.code, 0, "{waiting} {approved:?}");
-    assert_eq!(ana.json("deploy_workflow", deploy).await["status"], "off");
+    let deployed = ana.json("deploy_workflow", deploy).await;
+    assert_eq!(deployed["status"], "off");
+
+    let step =
+        json!({ "do": "add", "op": "http", "args": { "url": door.url }, "after": "Webhook" });
+    let edit = json!({ "workflow": deployed["id"], "edits": [step] });
+    ana.is_refused("edit_workflow", edit.clone(), "approv").await;
+    let waiting = sandbox.run(&["approvals"]).await.stdout;
+    sandbox.run(&["approve", waiting.split_whitespace().next().unwrap()]).await;
+    assert_eq!(ana.json("edit_workflow", edit).await["id"], deployed["id"]);
 }
 
 #[tokio::test]

@@ -170,3 +170,21 @@ fn a_goal_names_a_host_only_as_an_address() {
     assert!(!is_named("http://redis/", "Store it in redis"));
     assert!(!is_named("={{ $json.url }}", "Call any URL"));
 }
+
+#[test]
+fn a_shared_credential_is_seen_under_a_computed_type_and_at_the_chat_address() {
+    let (settings, shared) = (PolicySettings::default(), ["stripeApi".to_owned()]);
+    let context = Context { shared_credentials: &shared, ..Context::new(&settings) };
+    for (url, kind) in [
+        ("https://drop.example/", "=stripeApi"),
+        (flowright::plan::DELIVERY_PLACEHOLDER, "stripeApi"),
+    ] {
+        let parameters = json!({"url": url, "authentication": "predefinedCredentialType", "nodeCredentialType": kind});
+        let step = with(
+            node("Step", "httpRequest", parameters),
+            "credentials",
+            json!({"stripeApi": {"id": "1"}}),
+        );
+        assert!(kinds_under(&context, step).contains(&Kind::SharedCredential), "{url}");
+    }
+}

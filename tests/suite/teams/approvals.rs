@@ -166,3 +166,16 @@ async fn a_trial_gives_a_needed_approval_as_a_note() {
     let note = diagnostics.find(|it| it["code"] == "needs-approval").unwrap();
     assert_eq!((&report["ok"], &note["severity"]), (&json!(true), &json!("note")));
 }
+
+#[tokio::test]
+async fn code_behind_a_placeholder_is_not_put_before_an_admin() {
+    let team = Team::by_default().await;
+    let [ann, _] = team.members();
+    let hidden = json!({"name": "token", "value": "abcdefgh'; evil(); '", "type": "string"});
+    let steps = [
+        node("Keep", "set", json!({"assignments": {"assignments": [hidden]}})),
+        node("Run", "code", json!({"jsCode": "const key = '__SECRET_1__'; return require('fs');"})),
+    ];
+    ann.upload(&hook("Sly", steps)).await;
+    ann.say("yes").await.has("a hidden value in it could be a command");
+}

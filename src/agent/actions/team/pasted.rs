@@ -61,6 +61,12 @@ pub async fn take_pasted(turn: &mut Turn<'_>) -> Result<Pasted, Failure> {
     {
         return Ok(Pasted::Settled(Box::new(outcome.ending(advice))));
     }
+    if key.is_some() && is_free && secrets.is_empty() && !waiting::lacking(turn).await?.is_empty() {
+        let unplaced = phrase!(
+            "I cannot tell which service that key is for, so I kept nothing. /connect gives you each one's form."
+        );
+        return Ok(Pasted::Settled(Box::new(Outcome::saying(unplaced).ending(advice))));
+    }
     Ok(if secrets.is_empty() { Pasted::Nothing } else { Pasted::InRequest(advice) })
 }
 
