@@ -45,7 +45,7 @@ pub fn tell(outcome: &mut Outcome, report: Option<&Report>, options: &Options) {
     }
     if !report.not_exercised.is_empty() {
         let all = report.not_exercised.iter().map(String::as_str);
-        outcome.point(phrase!("Not tested: {what}", what = joined(all, " ")));
+        outcome.point(phrase!("Gaps in the trial: {what}", what = joined(all, " ")));
     }
 }
 

@@ -174,7 +174,11 @@ async fn code_behind_a_placeholder_is_not_put_before_an_admin() {
     let hidden = json!({"name": "token", "value": "abcdefgh'; evil(); '", "type": "string"});
     let steps = [
         node("Keep", "set", json!({"assignments": {"assignments": [hidden]}})),
-        node("Run", "code", json!({"jsCode": "const key = 'abcdefgh'; evil(); ''; return require('fs');"})),
+        node(
+            "Run",
+            "code",
+            json!({"jsCode": "const key = 'abcdefgh'; evil(); ''; return require('fs');"}),
+        ),
     ];
     ann.upload(&hook("Sly", steps)).await;
     ann.say("yes").await.has("a hidden value in it could be a command");
