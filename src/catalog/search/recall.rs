@@ -99,7 +99,8 @@ impl<'a> Recall<'a> {
                 self.picks.extend(triggers.iter().map(pick));
                 self.started |= !triggers.is_empty();
                 // Typed without a comma, one clause holds both the event and what to do.
-                if is_source && !is_bot && !(is_alone && is_event) && !triggers.is_empty() {
+                let holds_both = is_alone && is_event;
+                if is_source && !is_bot && !holds_both && !triggers.is_empty() {
                     continue;
                 }
             }
