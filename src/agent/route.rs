@@ -136,6 +136,14 @@ async fn inferred(
         // A wrong change shows in the preview, but a wrong new request would cost the draft.
         verdict.action = Action::Change;
     }
+    if is_small
+        && context.draft.is_none()
+        && verdict.action == Action::Create
+        && let Some(at) = named_workflow(context, text)
+    {
+        // It calls nearly everything a new request. An edit, too, leads to a preview at most.
+        (verdict.action, verdict.workflow) = (Action::Edit, at + 1);
+    }
     let intent = match presumed.or_else(|| reading(context, text, &verdict)) {
         Some(intent) => intent,
         None if is_small => Intent::Unclear,
@@ -152,7 +160,7 @@ fn presumed(context: &Context, text: &str) -> Option<Intent> {
     match asked.filter(|asked| asked.kind == Asking::Text).and_then(|asked| asked.first()) {
         _ if text.ends_with(['?', '？']) => None,
         Some(awaited) => Some(awaited.completed(text)),
-        None if names_a_workflow(context, text) => None,
+        None if named_workflow(context, text).is_some() => None,
         None if context.draft.is_none() && text.split_whitespace().count() >= enough => {
             Some(create(text))
         }
@@ -160,9 +168,9 @@ fn presumed(context: &Context, text: &str) -> Option<Intent> {
     }
 }
 
-fn names_a_workflow(context: &Context, text: &str) -> bool {
+fn named_workflow(context: &Context, text: &str) -> Option<usize> {
     let text = text.to_lowercase();
-    context.workflows.iter().any(|workflow| text.contains(&workflow.name.to_lowercase()))
+    context.workflows.iter().position(|workflow| text.contains(&workflow.name.to_lowercase()))
 }
 
 /// What a verdict means here. `None` if it claims that the user agreed.

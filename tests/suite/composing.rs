@@ -143,3 +143,13 @@ fn every_built_in_pattern_compiles_to_a_sound_workflow() {
     }
     assert_eq!(problems, [""; 0]);
 }
+
+#[test]
+fn a_constructor_is_not_taken_for_a_field() {
+    let workflow = compiled(json!([
+        {"op": "webhook", "args": {"method": "POST"}},
+        {"op": "respond", "args": {"text": "{{new Date(due).getDay()}}"}},
+    ]));
+    let body = &parameters(&workflow, "Respond")["responseBody"];
+    assert_eq!(body, "={{ new Date($json.body.due).getDay() }}");
+}

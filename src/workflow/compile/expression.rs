@@ -196,7 +196,8 @@ impl Scope {
             return Ok(Some((end, self.all(step)?)));
         }
         let is_global = GLOBALS.contains(&name.name.as_str()) && !self.declares(&name.name);
-        if name.name.starts_with('$') || (is_global && !name.chain.is_empty()) {
+        let is_built = source[..name.span.start].trim_end().ends_with("new");
+        if name.name.starts_with('$') || (is_global && (is_built || !name.chain.is_empty())) {
             self.note_raw(&name.name);
             return Ok(None);
         }

@@ -171,13 +171,13 @@ async fn a_trial_gives_a_needed_approval_as_a_note() {
 async fn code_behind_a_placeholder_is_not_put_before_an_admin() {
     let team = Team::by_default().await;
     let [ann, _] = team.members();
-    let hidden = json!({"name": "token", "value": "abcdefgh'; evil(); '", "type": "string"});
+    let hidden = json!({"name": "token", "value": "abc12345'+'more", "type": "string"});
     let steps = [
         node("Keep", "set", json!({"assignments": {"assignments": [hidden]}})),
         node(
             "Run",
             "code",
-            json!({"jsCode": "const key = 'abcdefgh'; evil(); ''; return require('fs');"}),
+            json!({"jsCode": "const key = 'abc12345'+'more'; return require('fs');"}),
         ),
     ];
     ann.upload(&hook("Sly", steps)).await;

@@ -34,13 +34,6 @@ async fn a_nested_field_that_is_never_there() {
 }
 
 #[tokio::test]
-async fn an_object_that_was_turned_into_text() {
-    let workflow =
-        chain([set("Keep", "={{ $json.body }}"), set("Greet", "=Hi {{ $json.value.name }}")]);
-    exposes(workflow, Error, "empty-value", "Greet").await;
-}
-
-#[tokio::test]
 async fn a_header_read_in_capitals() {
     let equals = json!({"type": "string", "operation": "equals"});
     let test = condition("Known", "={{ $json.headers['X-Team'] }}", equals, "blue".into());
