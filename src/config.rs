@@ -117,7 +117,7 @@ pub enum Planning {
     Auto,
     /// The whole plan in one call.
     Direct,
-    /// The steps first, then their arguments.
+    /// A short program, which is translated into a plan.
     Staged,
 }
 
