@@ -2,7 +2,7 @@
 //! its platform documents as wrong, and shows what people in the chat would see.
 //!
 //! Nothing here depends on the rest of the suite, so a benchmark can include it by path.
-#![allow(dead_code, reason = "each includer uses its own part")]
+#![allow(dead_code, unused_imports, reason = "each includer and feature uses its own part")]
 
 mod discord;
 mod request;

@@ -79,13 +79,18 @@ impl<'a> Forms<'a> {
         let below = |limit: u32| numbers.iter().copied().filter(move |it| *it < limit);
         let two_digits = |all: IndexSet<u32>| any_of(all.iter().map(|it| format!("{it:02}")));
         let hours: IndexSet<_> = below(24).flat_map(|hour| [hour, (hour + 12) % 24]).collect();
-        let hours = if hours.is_empty() { (0..24).collect() } else { hours };
+        let is_in_words = hours.is_empty();
+        let hours = if is_in_words { (0..24).collect() } else { hours };
         // A number that is the hour, and stands only once, is not the minute too.
         let is_minute = |it: &u32| {
             [':', '.', 'h'].iter().any(|sign| self.values.shown.contains(&format!("{sign}{it:02}")))
         };
         let minutes: IndexSet<_> = below(60).filter(is_minute).collect();
-        let minutes = if minutes.is_empty() { [0].into() } else { minutes };
+        let minutes = match (is_in_words, minutes.is_empty()) {
+            (true, _) => [0, 15, 30, 45].into(),
+            (false, true) => [0].into(),
+            (false, false) => minutes,
+        };
         let at = ("at", matching(&format!("{}:{}", two_digits(hours), two_digits(minutes))));
         let counts =
             any_of(below(1000).chain([1, 30]).map(|it| it.to_string()).collect::<IndexSet<_>>());
