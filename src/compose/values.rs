@@ -110,6 +110,13 @@ impl<'a> Values<'a> {
         numbers.filter(|it| !it.starts_with("URL")).collect::<IndexSet<_>>().into_iter().collect()
     }
 
+    /// Numbers with a unit of time, as a plan writes them.
+    pub fn durations(&self) -> Vec<&str> {
+        static DURATION: LazyLock<Regex> =
+            LazyLock::new(|| regex(r"\b\d+ (?:seconds|minutes|hours)\b"));
+        DURATION.find_iter(&self.shown).map(|found| found.as_str()).collect()
+    }
+
     /// Words with a hyphen in them, as the names of headers have.
     pub fn hyphenated(&self) -> Vec<String> {
         static HYPHENATED: LazyLock<Regex> =

@@ -94,7 +94,11 @@ impl<'a> Forms<'a> {
         let at = ("at", matching(&format!("{}:{}", two_digits(hours), two_digits(minutes))));
         let counts =
             any_of(below(1000).chain([1, 30]).map(|it| it.to_string()).collect::<IndexSet<_>>());
-        let every = ("every", matching(&format!("{counts} (seconds|minutes|hours)")));
+        let every = match self.values.durations() {
+            given if given.is_empty() => matching(&format!("{counts} (seconds|minutes|hours)")),
+            given => matching(&any_of(given.into_iter().chain(["1 hours", "1 minutes"]))),
+        };
+        let every = ("every", every);
         let day_names = json!({ "enum": ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] });
         let days =
             ("days", json!({ "type": "array", "items": day_names, "minItems": 1, "maxItems": 7 }));
