@@ -141,6 +141,9 @@ fn save(
     let mut copied = 0;
     for (section, rewrite) in sections.iter().zip(rewrites) {
         if let Some(rewrite) = rewrite {
+            if let Some(number) = rounded(&old[section.span.clone()], rewrite) {
+                return Err(io::Error::other(format!("they would round the number {number}")));
+            }
             new.extend([&old[copied..section.span.start], rewrite]);
             copied = section.span.end;
         }
@@ -168,4 +171,13 @@ fn print(out: &mut dyn Write, text: &str) -> io::Result<bool> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
         written => written.map(|()| true),
     }
+}
+
+/// A number with more digits than a float holds, which the new text no longer has.
+fn rounded<'t>(old: &'t str, new: &str) -> Option<&'t str> {
+    const FLOAT_DIGITS: usize = 17;
+    let is_long =
+        |it: &&str| it.trim_start_matches(['0', '.']).replace('.', "").len() > FLOAT_DIGITS;
+    let numbers = old.split(|it: char| !it.is_ascii_digit() && it != '.');
+    numbers.filter(is_long).find(|number| !new.contains(number))
 }

@@ -7,6 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::workflow::Workflow;
 use crate::workflow::read::Document;
 use serde_json::{Value, json};
+use std::collections::HashMap;
 
 /// The code of the notes that tell of repairs.
 pub const FIXED: &str = "fixed";
@@ -31,6 +32,12 @@ pub fn fix(workflow: &mut Workflow, catalog: &Catalog) -> Vec<Diagnostic> {
         // Two repairs of one place were both worked out from its old value.
         findings.sort_by(|a, b| a.pointer.cmp(&b.pointer));
         findings.dedup_by(|a, b| a.pointer == b.pointer);
+        // Of two keys that would get one name, nothing tells which was meant.
+        let wanted = findings.iter().filter_map(new_key).fold(HashMap::new(), |mut counts, key| {
+            *counts.entry(key).or_insert(0) += 1;
+            counts
+        });
+        findings.retain(|it| new_key(it).is_none_or(|key| wanted[&key] == 1));
         let mut tree = json!(workflow);
         let made: Vec<_> = findings.into_iter().filter_map(|it| apply(it, &mut tree)).collect();
         match serde_json::from_value(tree) {
@@ -50,6 +57,12 @@ pub fn fix_document(document: &mut Document, catalog: &Catalog) -> Vec<Diagnosti
     };
     let mended = document.problems.drain(..).map(|problem| note(&problem, &problem.message));
     mended.chain(fix(workflow, catalog)).collect()
+}
+
+/// The pointer that a finding renames its key to.
+fn new_key(finding: &Finding) -> Option<String> {
+    let Some(Change::Rename(new)) = &finding.change else { return None };
+    Some(format!("{}/{new}", finding.pointer.rsplit_once('/')?.0))
 }
 
 fn apply(finding: Finding, tree: &mut Value) -> Option<Diagnostic> {

@@ -95,3 +95,17 @@ async fn limits_are_named() {
         assert!(ran.stdout.contains(limit), "{ran:?}");
     }
 }
+
+#[tokio::test]
+async fn a_fix_neither_rounds_a_number_nor_chooses_between_two_keys() {
+    let (sandbox, long) = (Sandbox::new(), "123456789012345678901234567890");
+    let file = sloppy().to_string().replacen('{', &format!(r#"{{"meta":{{"n":{long}}},"#), 1);
+    let ran = sandbox.run_with_input(&["check", "--fix", "-"], &file).await;
+    assert!(ran.stderr.contains(&format!("would round the number {long}")), "{ran:?}");
+
+    let parameters = json!({"url": "https://a.example", "Method": "POST", "METHOD": "PUT"});
+    let call = crate::support::nodes::node("Call", "httpRequest", parameters);
+    let file = crate::support::nodes::chain([call]).to_string();
+    let ran = sandbox.run_with_input(&["check", "--fix", "-"], &file).await;
+    assert!(ran.stdout.contains(r#""Method":"POST","METHOD":"PUT""#), "{ran:?}");
+}
