@@ -8,7 +8,7 @@ use crate::agent::{access, preview};
 use crate::draft::Draft;
 use crate::message::{Attachment, MAX_FILE_BYTES, shortened};
 use crate::redact;
-use crate::workflow::{check, read};
+use crate::workflow::{Workflow, check, read};
 
 /// n8n takes no longer name.
 const LONGEST_NAME: usize = 128;
@@ -21,10 +21,9 @@ pub async fn run(turn: &mut Turn<'_>, attachment: &Attachment) -> Acted {
         return refuse(turn, Outcome::saying(too_large)).await;
     }
     let bytes = turn.channel().download(attachment).await?;
-    let mut workflow = match read::workflow(&String::from_utf8_lossy(&bytes)) {
+    let mut workflow = match read_workflow(&bytes) {
         Ok(workflow) => workflow,
-        Err(error) => {
-            let cause = redact::excerpt(&error.to_string());
+        Err(cause) => {
             let unreadable =
                 phrase!("I cannot read that as an n8n workflow: {cause}", cause = cause);
             return Ok(Outcome::saying(unreadable));
@@ -48,6 +47,12 @@ pub async fn run(turn: &mut Turn<'_>, attachment: &Attachment) -> Acted {
     }
     turn.context.draft = Some(draft.revised());
     Ok(preview::present(turn))
+}
+
+/// Guessing at other encodings would put wrong letters into the workflow's texts and addresses.
+fn read_workflow(bytes: &[u8]) -> Result<Workflow, String> {
+    let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
+    read::workflow(text).map_err(|error| redact::excerpt(&error.to_string()))
 }
 
 async fn refuse(turn: &Turn<'_>, outcome: Outcome) -> Acted {

@@ -1,6 +1,7 @@
 //! `flowright chat`, fed by a script.
 
 use super::bot::{Seen, greeter, scripted_model};
+use crate::support::nodes::{chain, set};
 use crate::support::{Sandbox, http};
 use flowright::message::{Reply, Text};
 
@@ -37,4 +38,11 @@ async fn a_draft_outlives_the_process_until_it_is_reset() {
 async fn a_missing_model_or_file_is_named() {
     let seen = chat(&Sandbox::new(), "hello\n/import absent.json\n/quit\n/help\n").await;
     seen.has("OPENAI_API_KEY").has("absent.json: No such file").lacks("/deploy");
+}
+
+#[tokio::test]
+async fn a_file_in_another_encoding_is_refused_and_not_garbled() {
+    let (sandbox, workflow) = (Sandbox::new(), chain([set("Greet", "Café")]).to_string());
+    sandbox.write("latin.json", workflow.chars().map(|it| it as u8).collect::<Vec<_>>());
+    chat(&sandbox, "/import latin.json\n").await.has("not UTF-8").lacks("Draft");
 }
