@@ -126,10 +126,6 @@ impl Catalog {
         self.nodes.values().flat_map(NodeType::with_variants)
     }
 
-    pub fn type_names(&self) -> impl Iterator<Item = &str> {
-        self.nodes().map(NodeType::name)
-    }
-
     /// Whether the catalog has the package of this type, so that a type it lacks does not exist.
     pub fn covers(&self, type_name: &str) -> bool {
         let (package, _) = split_type(type_name);

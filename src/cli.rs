@@ -10,6 +10,7 @@ mod context;
 mod deploy;
 mod doctor;
 mod eval;
+mod files;
 mod forget;
 mod init;
 #[cfg(feature = "mcp")]

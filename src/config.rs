@@ -12,16 +12,16 @@ mod values;
 mod watch;
 mod web;
 
-pub use credential_provider::*;
+pub use credential_provider::CredentialProviderSettings;
 pub use load::{ConfigError, data_dir, file, variable_for};
 pub use mcp::McpSettings;
-pub use memory::*;
-pub use policy::*;
-pub use quotas::*;
+pub use memory::MemorySettings;
+pub use policy::{HostPattern, PolicySettings};
+pub use quotas::QuotaSettings;
 pub use retention::RetentionSettings;
-pub use trial::*;
+pub use trial::TrialSettings;
 pub use values::{BaseUrl, ChatRef, Secret};
-pub use watch::*;
+pub use watch::WatchSettings;
 pub use web::{Token, WebSettings};
 
 use crate::message::UserId;

@@ -7,7 +7,7 @@ use std::fmt;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub severity: Severity,
-    /// A stable name in kebab case, such as `unknown-parameter`.
+    /// A stable name in kebab case, such as `unknown-parameter`. `docs/diagnostics.md` lists them.
     pub code: Cow<'static, str>,
     pub node: Option<String>,
     /// Where in the node or workflow, such as `parameters.options.timeout`.
@@ -83,6 +83,11 @@ impl Diagnostic {
     pub fn offering(mut self, alternatives: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.alternatives = alternatives.into_iter().map(Into::into).collect();
         self
+    }
+
+    /// Such as `error[unknown-field]: Greet: its input has no field "name"`.
+    pub fn with_code(&self) -> String {
+        format!("{}[{}]: {self}", format!("{:?}", self.severity).to_lowercase(), self.code)
     }
 
     pub fn is_error(&self) -> bool {

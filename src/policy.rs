@@ -203,21 +203,3 @@ impl fmt::Display for Concern {
         write!(f, "{} {}", self.node.as_deref().unwrap_or("The workflow"), self.reason)
     }
 }
-
-impl Kind {
-    pub fn code(self) -> &'static str {
-        match self {
-            Self::Shell => "shell",
-            Self::Files => "files",
-            Self::N8nApi => "n8n-api",
-            Self::OtherWorkflow => "other-workflow",
-            Self::DataTable => "data-table",
-            Self::SharedCredential => "shared-credential",
-            Self::PrivateHost => "private-host",
-            Self::ComputedHost => "computed-host",
-            Self::Code => "code",
-            Self::FrequentSchedule => "frequent-schedule",
-            Self::UnknownNode => "unknown-node",
-        }
-    }
-}

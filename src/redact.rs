@@ -120,10 +120,6 @@ impl Secrets {
         self.values.iter().map(|(placeholder, value)| (placeholder.as_str(), value.as_str()))
     }
 
-    pub fn len(&self) -> usize {
-        self.values.len()
-    }
-
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
     }

@@ -2,7 +2,7 @@
 //! needs only the settings that it uses.
 
 use crate::catalog::Catalog;
-use crate::config::{BaseUrl, Settings};
+use crate::config::Settings;
 use crate::credentials::{CredentialProvider, HttpProvider};
 use crate::deploy::Deployer;
 use crate::llm::{Model, SetupError};
@@ -69,9 +69,5 @@ impl Services {
             n8n: self.n8n()?,
             provider: self.provider.as_deref(),
         })
-    }
-
-    pub fn public_url(&self) -> BaseUrl {
-        self.settings.own_url()
     }
 }

@@ -2,14 +2,14 @@
 
 use crate::config::{BaseUrl, Settings, Token};
 use crate::message::{Chat, Content, Message, Platform, Sender, UserId};
+use crate::redact::digest;
 use crate::store::{Store, StoreError};
-use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 pub const LINK_LASTS: Duration = Duration::from_secs(10 * 60);
 /// A role that was taken away counts until the session ends, so that must be soon.
-pub const SESSION_LASTS: Duration = Duration::from_secs(12 * 3600);
+const SESSION_LASTS: Duration = Duration::from_secs(12 * 3600);
 
 /// Someone who talks to us outside any chat, with all that their admission may rest on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -90,5 +90,5 @@ async fn issue(
 
 /// Keys are stored in the clear, so they hold only a digest.
 fn key(kind: &str, token: &str) -> String {
-    format!("{kind}:{}", hex::encode(digest(&SHA256, token.as_bytes())))
+    format!("{kind}:{}", digest(token))
 }

@@ -27,7 +27,7 @@ impl CredentialType {
         self.is_a("oAuth2Api") || self.is_a("oAuth1Api")
     }
 
-    pub fn is_a(&self, name: &str) -> bool {
+    fn is_a(&self, name: &str) -> bool {
         self.name == name || self.extends.iter().any(|parent| parent == name)
     }
 

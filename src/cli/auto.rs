@@ -1,11 +1,12 @@
 //! `flowright auto`.
 
-use super::deploy::{print_text, printable};
+use super::deploy::print_text;
 use crate::app;
 use crate::autonomous::{Achievement, Finish, achieve};
 use crate::compose::Phase;
 use crate::config::Settings;
 use crate::deploy::Status;
+use crate::escape::printable;
 use serde_json::json;
 use std::path::Path;
 use std::process::ExitCode;

@@ -3,10 +3,10 @@
 mod instance;
 mod npm;
 
+use super::files;
 use crate::catalog::Catalog;
 use crate::catalog::import::{Import, Prose};
 use anyhow::Context;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -96,30 +96,21 @@ impl Sync {
 }
 
 fn read_files(nodes: &Path, import: &mut Import) -> anyhow::Result<()> {
-    let read = |path: &Path| {
-        let text = std::fs::read_to_string(path);
-        let text = text.with_context(|| format!("cannot read {}", path.display()))?;
-        anyhow::Ok(text.trim_start_matches('\u{feff}').to_owned())
-    };
-    import.add_nodes(&read(nodes)?).with_context(|| format!("cannot use {}", nodes.display()))?;
+    import
+        .add_nodes(&files::read_unmarked(nodes)?)
+        .with_context(|| format!("cannot use {}", nodes.display()))?;
     let credentials = nodes.with_file_name("credentials.json");
     if credentials.exists() {
-        (import.add_credentials(&read(&credentials)?))
+        (import.add_credentials(&files::read_unmarked(&credentials)?))
             .with_context(|| format!("cannot use {}", credentials.display()))?;
     }
     Ok(())
 }
 
-/// Readers see the old file or the new one, never a part.
 fn replace(path: &Path, text: &str) -> std::io::Result<()> {
     let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    Ok(())
+    std::fs::create_dir_all(path.parent().unwrap_or(&path))?;
+    files::replace(&path, text)
 }
 
 fn contents(catalog: &Catalog) -> String {

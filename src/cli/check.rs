@@ -2,20 +2,18 @@
 
 mod report;
 
+use super::files::{self, is_stdin, print};
 use crate::catalog::Catalog;
 use crate::diagnostic::Diagnostic;
 use crate::workflow::check;
 use crate::workflow::read::{self, Section};
-use anyhow::Context;
 use rayon::prelude::*;
 use report::{Report, Totals};
 use serde_json::Value;
-use std::fs;
-use std::io::{self, Read, Write};
+use std::collections::HashSet;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-
-const MAX_FILE_BYTES: u64 = 512 * 1024 * 1024;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -59,7 +57,7 @@ impl Args {
 
     fn check_file(&self, file: &Path, catalog: &Catalog) -> Vec<Report> {
         let name = file.display().to_string();
-        let text = match read_text(file) {
+        let text = match files::read(file) {
             Ok(text) => text,
             Err(error) => {
                 let problem = Diagnostic::error("unreadable-file", format!("{error:#}"));
@@ -112,25 +110,6 @@ impl Args {
     }
 }
 
-fn is_stdin(file: &Path) -> bool {
-    file == Path::new("-")
-}
-
-fn read_text(file: &Path) -> anyhow::Result<String> {
-    let source: Box<dyn Read> = match is_stdin(file) {
-        true => Box::new(io::stdin()),
-        false => Box::new(fs::File::open(file).context("the file cannot be opened")?),
-    };
-    let mut bytes = Vec::new();
-    source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).context("the file cannot be read")?;
-    anyhow::ensure!(
-        bytes.len() as u64 <= MAX_FILE_BYTES,
-        "the file is larger than the limit of {} MB; split it",
-        MAX_FILE_BYTES >> 20
-    );
-    String::from_utf8(bytes).context("the file is not UTF-8 text; save it as UTF-8")
-}
-
 fn save(
     file: &Path,
     old: &str,
@@ -155,29 +134,21 @@ fn save(
     if new == old {
         return Ok(());
     }
-    // Renaming a finished copy over the file leaves it whole if anything fails.
-    let file = fs::canonicalize(file)?;
-    let mut copy = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
-    copy.write_all(new.as_bytes())?;
-    copy.as_file().set_permissions(fs::metadata(&file)?.permissions())?;
-    copy.as_file().sync_all()?;
-    copy.persist(&file)?;
-    Ok(())
-}
-
-/// False once the reader has gone, as `head` does.
-fn print(out: &mut dyn Write, text: &str) -> io::Result<bool> {
-    match out.write_all(text.as_bytes()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
-        written => written.map(|()| true),
-    }
+    // Through a link, it is the file that is replaced.
+    files::replace(&std::fs::canonicalize(file)?, &new)
 }
 
 /// A number with more digits than a float holds, which the new text no longer has.
 fn rounded<'t>(old: &'t str, new: &str) -> Option<&'t str> {
+    let kept: HashSet<_> = long_numbers(new).collect();
+    long_numbers(old).find(|number| !kept.contains(number))
+}
+
+fn long_numbers(text: &str) -> impl Iterator<Item = &str> {
     const FLOAT_DIGITS: usize = 17;
-    let is_long =
-        |it: &&str| it.trim_start_matches(['0', '.']).replace('.', "").len() > FLOAT_DIGITS;
-    let numbers = old.split(|it: char| !it.is_ascii_digit() && it != '.');
-    numbers.filter(is_long).find(|number| !new.contains(number))
+    let numbers = text.split(|it: char| !it.is_ascii_digit() && it != '.');
+    numbers.filter(|number| {
+        number.trim_start_matches(['0', '.']).bytes().filter(u8::is_ascii_digit).count()
+            > FLOAT_DIGITS
+    })
 }

@@ -1,9 +1,9 @@
 //! `flowright context`.
 
+use super::files;
 use crate::catalog::Catalog;
 use crate::compose::{self, Request};
 use crate::redact::Secrets;
-use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -20,7 +20,7 @@ impl Args {
     pub fn run(self, config: Option<&Path>) -> anyhow::Result<ExitCode> {
         let catalog = Catalog::load(&crate::config::data_dir(config)?)?;
         let request = Request::new(Secrets::default().hide(&self.query.join(" ")));
-        std::io::stdout().write_all(compose::context(&catalog, &request).as_bytes())?;
+        files::print(&mut std::io::stdout(), &compose::context(&catalog, &request))?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,14 +1,15 @@
 //! `flowright deploy`.
 
+use super::files;
 use crate::app;
 use crate::config::Settings;
 use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal, Status};
 use crate::diagnostic::Diagnostic;
+use crate::escape::printable;
 use crate::redact::Secrets;
 use crate::team::Actor;
 use crate::workflow::Workflow;
 use crate::workflow::read::{self, ReadError};
-use anyhow::Context;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -34,13 +35,7 @@ type Outcome = (Option<Deployed>, Vec<Diagnostic>);
 impl Args {
     pub fn run(self, config: Option<&Path>) -> anyhow::Result<ExitCode> {
         let settings = Settings::load(config)?;
-        let text = if self.file == Path::new("-") {
-            std::io::read_to_string(std::io::stdin())
-        } else {
-            std::fs::read_to_string(&self.file)
-        };
-        let text = text.with_context(|| format!("cannot read {}", self.file.display()))?;
-        let (deployed, diagnostics) = match read::workflow(&text) {
+        let (deployed, diagnostics) = match read::workflow(&files::read(&self.file)?) {
             Ok(workflow) => app::run(deploy(settings, workflow, self.activate))?,
             Err(ReadError::Malformed(problems)) => (None, problems),
             Err(error) => (None, vec![Diagnostic::error("not-one-workflow", error.to_string())]),
@@ -100,8 +95,7 @@ fn print_json(deployed: Option<&Deployed>, diagnostics: &[Diagnostic]) {
 
 pub(super) fn print_text(deployed: Option<&Deployed>, diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics {
-        let severity = format!("{:?}", diagnostic.severity).to_lowercase();
-        eprintln!("{severity}[{}]: {}", diagnostic.code, printable(&diagnostic.to_string()));
+        eprintln!("{}", printable(&diagnostic.with_code()));
     }
     let Some(deployed) = deployed else { return eprintln!("Nothing was deployed.") };
     let state = match deployed.status {
@@ -114,9 +108,4 @@ pub(super) fn print_text(deployed: Option<&Deployed>, diagnostics: &[Diagnostic]
     for address in &deployed.addresses {
         println!("{}: {} {}", printable(&address.node), address.method, address.url);
     }
-}
-
-/// A file's names must not steer the terminal.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

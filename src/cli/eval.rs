@@ -1,9 +1,9 @@
 //! `flowright eval`.
 
-use super::deploy::printable;
-use super::trial::read_file;
+use super::files;
 use crate::app;
 use crate::config::Settings;
+use crate::escape::printable;
 use crate::eval::{self, Goal, Rail, Scored, Setup};
 use anyhow::Context;
 use clap::ValueEnum;
@@ -59,7 +59,7 @@ impl Args {
 
     fn goals(&self) -> anyhow::Result<Vec<Goal>> {
         let mut goals = match &self.file {
-            Some(file) => Goal::read(&read_file(file)?)
+            Some(file) => Goal::read(&files::read(file)?)
                 .with_context(|| format!("{} is not a list of goals", file.display()))?,
             None => Goal::builtin(),
         };

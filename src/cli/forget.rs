@@ -1,7 +1,7 @@
 //! `flowright forget`.
 
-use super::deploy::printable;
 use crate::config::Settings;
+use crate::escape::printable;
 use crate::message::UserId;
 use crate::{agent, app};
 use anyhow::Context;

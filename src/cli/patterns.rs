@@ -1,13 +1,13 @@
 //! `flowright patterns`.
 
-use super::deploy::printable;
+use super::files;
 use crate::app;
 use crate::config::Settings;
+use crate::escape::printable;
 use crate::memory::{Listed, Memory};
 use crate::message::UserId;
 use anyhow::Context;
 use serde_json::json;
-use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -64,8 +64,7 @@ impl Args {
             }
             _ => found.iter().map(entry).collect::<Vec<_>>().join("\n"),
         };
-        // The reader may be `head`, and gone.
-        let _ = writeln!(std::io::stdout(), "{text}");
+        files::print(&mut std::io::stdout(), &(text + "\n"))?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,9 +1,9 @@
 //! `flowright search`.
 
+use super::files;
 use crate::catalog::{Catalog, Hit};
 use anstyle::Style;
 use serde_json::{Value, json};
-use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -37,10 +37,8 @@ impl Args {
         } else {
             table(&catalog, &hits)
         };
-        match anstream::stdout().write_all(text.as_bytes()) {
-            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(ExitCode::SUCCESS),
-        }
+        files::print(&mut anstream::stdout(), &text)?;
+        Ok(ExitCode::SUCCESS)
     }
 }
 

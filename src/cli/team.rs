@@ -2,9 +2,9 @@
 
 mod backup;
 
-use super::deploy::printable;
 use crate::config::Settings;
 use crate::deploy::Approval;
+use crate::escape::printable;
 use crate::message::UserId;
 use crate::services::Services;
 use crate::store::WorkflowRecord;

@@ -1,5 +1,6 @@
 //! `flowright try`.
 
+use super::files;
 use crate::app;
 use crate::config::Settings;
 use crate::deploy::{Proposal, approval_notes};
@@ -37,7 +38,7 @@ impl Args {
         let settings = Settings::load(config)?;
         let input = self.input.as_deref().map(parse_input).transpose()?;
         let options = Options { input, live_reads: self.live_reads, ..Options::default() };
-        let mut workflow = read::workflow(&read_file(&self.file)?)
+        let mut workflow = read::workflow(&files::read(&self.file)?)
             .with_context(|| format!("{} is not a workflow", self.file.display()))?;
         let mut secrets = Secrets::default();
         secrets.hide_workflow(&mut workflow);
@@ -73,17 +74,8 @@ impl Args {
 
 fn parse_input(argument: &str) -> anyhow::Result<Value> {
     let text = match argument.strip_prefix('@') {
-        Some(file) => read_file(Path::new(file))?,
+        Some(file) => files::read_unmarked(Path::new(file))?,
         None => argument.to_owned(),
     };
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).context("--input is not JSON")
-}
-
-/// A file's text, or that of standard input for `-`.
-pub(super) fn read_file(path: &Path) -> anyhow::Result<String> {
-    let text = match path == Path::new("-") {
-        true => std::io::read_to_string(std::io::stdin()),
-        false => std::fs::read_to_string(path),
-    };
-    text.with_context(|| format!("cannot read {}", path.display()))
+    serde_json::from_str(&text).context("--input is not JSON")
 }

@@ -1,5 +1,6 @@
 //! What is learned from deploys and runs.
 
+use super::positive;
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroU32;
 
@@ -16,10 +17,6 @@ pub struct MemorySettings {
 
 impl Default for MemorySettings {
     fn default() -> Self {
-        Self {
-            learn: true,
-            breaker_threshold: const { NonZeroU32::new(3).expect("it is not zero") },
-            breaker_recovery_s: 3600,
-        }
+        Self { learn: true, breaker_threshold: positive(3), breaker_recovery_s: 3600 }
     }
 }

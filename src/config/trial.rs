@@ -1,5 +1,6 @@
 //! The limits of a trial run.
 
+use super::positive;
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroU32;
 
@@ -13,6 +14,6 @@ pub struct TrialSettings {
 
 impl Default for TrialSettings {
     fn default() -> Self {
-        Self { enabled: true, timeout_s: const { NonZeroU32::new(45).expect("it is not zero") } }
+        Self { enabled: true, timeout_s: positive(45) }
     }
 }

@@ -1,5 +1,6 @@
 //! How deployed workflows are watched.
 
+use super::positive;
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroU32;
 
@@ -14,6 +15,6 @@ pub struct WatchSettings {
 
 impl Default for WatchSettings {
     fn default() -> Self {
-        Self { interval_s: const { NonZeroU32::new(30).unwrap() }, late_s: 300 }
+        Self { interval_s: positive(30), late_s: 300 }
     }
 }

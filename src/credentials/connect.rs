@@ -3,6 +3,7 @@
 use super::form::{ALLOWED_HOSTS, Entries, Form, RESTRICTION};
 use super::{CredentialError, Credentials, Missing, service_name, type_named};
 use crate::catalog::Catalog;
+use crate::config::Token;
 use crate::diagnostic::nearest;
 use crate::message::{UserId, shortened};
 use crate::n8n::N8nError;
@@ -13,7 +14,6 @@ use crate::team::Actor;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use std::time::Duration;
-use uuid::Uuid;
 
 /// Under `public_url`, and followed by a token.
 pub const CONNECT_PATH: &str = "/connect";
@@ -55,7 +55,7 @@ impl<'a> Credentials<'a> {
             hosts: missing.hosts.iter().flatten().cloned().collect(),
             asks_for_hosts: missing.hosts.contains(&None) || is_generic && missing.nodes.is_empty(),
         };
-        let token = format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple());
+        let token = Token::random().secret().expose().to_owned();
         let lifetime = Duration::from_secs(LINK_MINUTES as u64 * 60);
         self.store.put(&key(&token), &invitation, lifetime).await?;
         Ok(Some(self.settings.own_url().join(&format!("{CONNECT_PATH}/{token}"))))

@@ -5,6 +5,7 @@ use crate::config::PolicySettings;
 use crate::n8n::CredentialSchema;
 use crate::policy::is_closed_host;
 use crate::redact;
+use crate::workflow::compile::text_of;
 use serde_json::{Map, Value};
 use std::collections::HashMap;
 
@@ -222,13 +223,5 @@ impl<'a> Field<'a> {
             }
             _ => false,
         }
-    }
-}
-
-fn text_of(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        other => other.to_string(),
     }
 }

@@ -38,15 +38,6 @@ pub enum Recipient {
     Chat(Chat),
 }
 
-impl Recipient {
-    pub fn platform(&self) -> Platform {
-        match self {
-            Self::User(user) => user.platform,
-            Self::Chat(chat) => chat.platform,
-        }
-    }
-}
-
 impl UserId {
     /// Whoever runs the command line.
     pub const OPERATOR: Self = Self { platform: Platform::Terminal, id: 0 };

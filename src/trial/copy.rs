@@ -6,6 +6,7 @@
 use super::steps::{Role, Step, Steps, is_tame};
 use super::trace::{Leaf, Trace, with_program};
 use crate::catalog::BASE_PACKAGE;
+use crate::escape::pointer_key;
 use crate::workflow::{Edge, MAIN, Node, Workflow};
 use oxc_ast::AstKind;
 use oxc_ast_visit::Visit;
@@ -146,7 +147,7 @@ impl Copy {
     ) -> Node {
         let mut found = Vec::new();
         for (name, value) in step.parameters().filter(|_| step.role != Role::Real) {
-            expressions(format!("/{}", escaped(name)), value, &mut found);
+            expressions(format!("/{}", pointer_key(name)), value, &mut found);
         }
         found.retain(|(_, text)| may_evaluate(text));
         let braced = |leaf: &Leaf| format!("={{{{ ({}) }}}}", leaf.source);
@@ -207,14 +208,11 @@ fn expressions(pointer: String, value: &Value, found: &mut Vec<(String, String)>
         Value::String(text) if text.starts_with('=') => found.push((pointer, text.clone())),
         Value::Array(items) => (items.iter().enumerate())
             .for_each(|(at, item)| expressions(format!("{pointer}/{at}"), item, found)),
-        Value::Object(fields) => (fields.iter())
-            .for_each(|(key, it)| expressions(format!("{pointer}/{}", escaped(key)), it, found)),
+        Value::Object(fields) => (fields.iter()).for_each(|(key, it)| {
+            expressions(format!("{pointer}/{}", pointer_key(key)), it, found)
+        }),
         _ => {}
     }
-}
-
-fn escaped(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
 }
 
 fn node(name: &str, kind: &str, version: f64, parameters: Value) -> Node {

@@ -1,6 +1,7 @@
 //! What a trial found. All of it is redacted and cut short, and all of it is only data.
 
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::escape::printable;
 use crate::n8n::RunError;
 use crate::workflow::compile::text_of;
 use serde::{Deserialize, Serialize};
@@ -107,12 +108,8 @@ impl fmt::Display for Report {
             lines.push("Not exercised:".to_owned());
             lines.extend(self.not_exercised.iter().map(|line| format!("  {line}")));
         }
-        for it in &self.diagnostics {
-            let severity = format!("{:?}", it.severity).to_lowercase();
-            lines.push(format!("{severity}[{}]: {it}", it.code));
-        }
-        // A workflow's names and data must not steer a terminal.
-        lines.iter().try_for_each(|line| writeln!(f, "{}", line.replace(char::is_control, " ")))?;
+        lines.extend(self.diagnostics.iter().map(Diagnostic::with_code));
+        lines.iter().try_for_each(|line| writeln!(f, "{}", printable(line)))?;
         let has_doubts = self.diagnostics.iter().any(|it| it.severity == Severity::Warning);
         f.write_str(match self.verdict {
             Verdict::Passed if has_doubts => "The trial passed, with warnings.",

@@ -1,6 +1,7 @@
 //! What `check` prints.
 
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::escape::printable;
 use crate::workflow::check::FIXED;
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value, json};
@@ -67,11 +68,6 @@ fn entry(diagnostic: &Diagnostic) -> String {
     let path = path.as_deref().map(|it| format!(" {DIM}{}{DIM:#}", printable(it)));
     let place: String = node.into_iter().chain(path).collect();
     format!("  {colour}{label}{colour:#}{place}\n    {}\n", printable(message))
-}
-
-/// Keeps a workflow's own text from steering the terminal.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 impl Totals {

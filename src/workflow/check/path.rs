@@ -63,7 +63,7 @@ impl<'a> Path<'a> {
         match self.last {
             Segment::Node(at) => format!("/nodes/{at}"),
             Segment::Parameters(at) => format!("/nodes/{at}/parameters"),
-            Segment::Key(key) => format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1")),
+            Segment::Key(key) => format!("{parent}/{}", crate::escape::pointer_key(key)),
             Segment::Index(index) => format!("{parent}/{index}"),
         }
     }

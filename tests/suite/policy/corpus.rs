@@ -21,7 +21,7 @@ fn most_published_workflows_need_no_approval() {
         }
     }
     for ((kind, reason), count) in reasons {
-        println!("{count:4}  {} {reason}", kind.code());
+        println!("{count:4}  {kind:?} {reason}");
     }
     println!("{held} of {} need approval", records.len());
     assert!(held * 2 <= records.len());
