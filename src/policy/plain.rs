@@ -3,7 +3,7 @@
 //! A script holds only what it gets from a listed name, a literal or a property. So it is plain if
 //! its free names and its methods are listed, and no property can be a way to `Function`.
 
-use crate::workflow::script::globals::{METHODS, Names, names};
+use crate::workflow::script::globals::{METHODS, Names, has, names};
 use crate::workflow::script::{self, Identifier, Link, Reach, Script, ScriptError};
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -69,15 +69,14 @@ fn excess(parsed: Result<(Script, Reach), ScriptError>, given: &[&str]) -> Optio
             || name.starts_with("__") && name.ends_with("__")
             || has_buffer && matches!(name.as_str(), "buffer" | "parent")
     };
-    let is_unlisted = |name: &&String| {
-        !METHODS.contains(name.as_str()) && !NAMESPACES.iter().any(|(_, all)| has(all, name))
-    };
+    let is_unlisted =
+        |name: &&str| !METHODS.contains(name) && !NAMESPACES.iter().any(|(_, all)| has(all, name));
     (script.identifiers.iter().find(is_foreign).map(|it| &it.name))
         .or_else(|| assigned().chain(&reach.declared).find(|name| is_reserved(name)))
         .or_else(|| reach.properties.iter().find(is_reflective))
         .map(|name| format!("`{name}`"))
         .or_else(|| reach.opaque.map(str::to_owned))
-        .or_else(|| script.methods.iter().find(is_unlisted).map(|name| format!("`{name}()`")))
+        .or_else(|| script.methods().find(is_unlisted).map(|name| format!("`{name}()`")))
 }
 
 fn is_listed(identifier: &Identifier, reach: &Reach) -> bool {
@@ -96,8 +95,4 @@ fn is_listed(identifier: &Identifier, reach: &Reach) -> bool {
             None => VALUES.contains(name),
         },
     }
-}
-
-fn has(words: &str, wanted: &str) -> bool {
-    words.split_whitespace().any(|word| word == wanted)
 }

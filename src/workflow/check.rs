@@ -1,7 +1,7 @@
 //! Finds the mistakes in a workflow without running it.
 //!
 //! An error means that the workflow will fail or misbehave, and a doubt is a warning. Every rule runs
-//! on every workflow, so one pass reports everything. `docs/checking.md` lists the codes.
+//! on every workflow, so one pass reports everything. `docs/diagnostics.md` lists the codes.
 
 mod braces;
 mod code;
@@ -20,10 +20,12 @@ mod references;
 mod requests;
 mod responses;
 mod schedules;
+mod sequences;
 mod settings;
 mod spelling;
 mod sub_nodes;
 mod subject;
+mod units;
 
 pub use fix::{FIXED, fix, fix_document};
 

@@ -6,12 +6,14 @@
 mod collect;
 pub mod globals;
 mod guard;
+mod members;
 mod reach;
 mod reads;
 mod results;
 mod template;
 
 pub use guard::{MAX_BYTES, MAX_NESTING, with_stack};
+pub use members::{Literal, Member, Owner};
 pub use reach::Reach;
 pub use reads::{NodeReference, Read, Source};
 pub use template::{Part, PartKind, split};
@@ -29,8 +31,10 @@ pub type Span = std::ops::Range<usize>;
 pub struct Script {
     /// The names that it uses without declaring them, in source order.
     pub identifiers: Vec<Identifier>,
-    /// The name of every method that it calls, on whatever value.
-    pub methods: Vec<String>,
+    /// Every `.name` and every method call, on whatever value.
+    pub members: Vec<Member>,
+    /// The uses of a `let` or `const` before it has its value.
+    pub premature: Vec<Identifier>,
     /// What each `return` outside a function gives.
     pub returns: Vec<Returned>,
     /// Whether it assigns to a property, and so may add fields to its input.
@@ -52,6 +56,8 @@ pub struct Identifier {
     pub assigned: bool,
     /// Under a condition, fallback or `try`, where a missing value may be expected.
     pub guarded: bool,
+    /// How many functions it is inside.
+    functions: usize,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -99,7 +105,8 @@ pub fn parameter(value: &str) -> Result<Script, ScriptError> {
         for part in split(value).into_iter().filter(Part::is_code) {
             let inner = expression_at(value, part.span)?;
             script.identifiers.extend(inner.identifiers);
-            script.methods.extend(inner.methods);
+            script.members.extend(inner.members);
+            script.premature.extend(inner.premature);
             script.sets_properties |= inner.sets_properties;
         }
     }

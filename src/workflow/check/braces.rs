@@ -4,7 +4,7 @@ use super::findings::{Findings, excerpt};
 use super::path::Path;
 use super::subject::Step;
 use crate::workflow::script::globals::IN_EXPRESSIONS;
-use crate::workflow::script::{self, Identifier, Part};
+use crate::workflow::script::{self, Identifier, Part, PartKind};
 
 /// How far past a brace we look for the rest of an expression.
 const REACH: usize = 2000;
@@ -28,9 +28,17 @@ pub(super) fn check_plain(step: &Step<'_>, text: &str, path: &Path<'_>, out: &mu
     let repaired = format!("={}", text.trim_start().strip_prefix('=').unwrap_or(text));
     // A node that we do not know may evaluate the braces itself.
     let is_known = step.values.is_some();
-    out.error(step, path, "missing-equals", message)
-        .only_if(is_known)
-        .repair(is_known.then_some(repaired));
+    let finding = out.error(step, path, "missing-equals", message).only_if(is_known);
+    // With an `=`, n8n evaluates all the braces, and a placeholder would be lost.
+    let is_doubtful =
+        |part: &&Part| part.kind == PartKind::UnclosedCode || part.is_code() && !is_meant(part);
+    match parts.iter().find(is_doubtful) {
+        Some(part) => finding.append(&format!(
+            ", and then `{}` is evaluated too",
+            excerpt(&text[part.span.start - 2..text.len().min(part.span.end + 2)])
+        )),
+        None => finding.repair(is_known.then_some(repaired)),
+    };
 }
 
 /// Checks the text around expressions that all parse.

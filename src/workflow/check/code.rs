@@ -1,6 +1,7 @@
 //! The JavaScript of Code nodes and their older kin.
 
 use super::findings::{Findings, excerpt};
+use super::members::Language;
 use super::path::Path;
 use super::subject::{Step, Subject};
 use super::{fields, members, references, spelling};
@@ -90,7 +91,7 @@ impl Review<'_> {
             Ok(script) => {
                 self.names(script, out);
                 self.methods(script, out);
-                members::check(step, script, path, out);
+                members::check(step, script, (self.source, Language::Code), path, out);
                 self.result(script, subject.graph.outputs(step.at).count() > 0, out);
                 references::check(subject, step, script, path, out);
                 if !script.sets_properties {
@@ -167,11 +168,27 @@ impl Review<'_> {
                     ("unknown-variable", format!("{name} is not defined in n8n's sandbox{hint}"))
                 }
             };
-            let (number, _) = self.line(identifier.span.start);
-            let is_reached = script.end.is_none_or(|end| identifier.span.start < end);
-            out.error(step, path, code, format!("on line {number}, {message}")).only_if(is_reached);
+            self.report(script, identifier, code, &message, out);
             settled.insert(name);
         }
+        for early in script.premature.iter().take(MAX_UNKNOWN_NAMES) {
+            let message = format!("{} is used before it is declared", early.name);
+            self.report(script, early, "unknown-variable", &message, out);
+        }
+    }
+
+    fn report(
+        &self,
+        script: &Script,
+        about: &Identifier,
+        code: &'static str,
+        message: &str,
+        out: &mut Findings,
+    ) {
+        let (number, _) = self.line(about.span.start);
+        let is_reached = script.end.is_none_or(|end| about.span.start < end);
+        out.error(self.step, self.path, code, format!("on line {number}, {message}"))
+            .only_if(is_reached);
     }
 
     fn methods(&self, script: &Script, out: &mut Findings) {

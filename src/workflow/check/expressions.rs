@@ -1,6 +1,7 @@
 //! The `{{ }}` expressions in a node's parameters.
 
 use super::findings::{Findings, excerpt};
+use super::members::Language;
 use super::path::Path;
 use super::subject::{Step, Subject};
 use super::{braces, fields, members, references, spelling};
@@ -121,7 +122,7 @@ impl Scan<'_, '_> {
             }
         };
         self.names(&script, source, path);
-        members::check(self.step, &script, path, self.out);
+        members::check(self.step, &script, (source, Language::Expression), path, self.out);
         references::check(self.subject, self.step, &script, path, self.out);
         fields::check_script(self.subject, self.step, &script, path, self.out);
         true
@@ -169,6 +170,10 @@ impl Scan<'_, '_> {
                 let message = "n8n blocks $env unless its admin allows it";
                 out.warning(step, path, "blocked-by-default", message);
             }
+        }
+        for early in script.premature.iter().take(MAX_UNKNOWN_NAMES) {
+            let message = format!("{} is used before it is declared", early.name);
+            out.error(step, path, "unknown-variable", message);
         }
         for method in members::unknown_methods(script, source, &METHODS) {
             let message = format!("no value has a method {method}(), so the result is empty");

@@ -3,7 +3,8 @@
 use super::findings::Findings;
 use super::path::Path;
 use super::subject::Step;
-use crate::workflow::script::globals::{MAX_UNKNOWN_NAMES, Names};
+use super::{sequences, units};
+use crate::workflow::script::globals::{MAX_UNKNOWN_NAMES, Names, has};
 use crate::workflow::script::{Identifier, Link, Script};
 use chrono_tz::TZ_VARIANTS;
 
@@ -18,7 +19,7 @@ const OBJECTS: &[(&str, &str)] = &[
 const MAKES_A_DATE: &str = "
     now local utc fromFormat fromHTTP fromISO fromJSDate fromMillis fromObject fromRFC2822 fromSQL
     fromSeconds fromString";
-const KEEPS_A_DATE: &str =
+pub(super) const KEEPS_A_DATE: &str =
     "endOf minus plus reconfigure set setLocale setZone startOf toLocal toUTC";
 /// Luxon's other members, and those that n8n adds in expressions.
 const OF_A_DATE: &str = "
@@ -33,9 +34,23 @@ const OF_A_DATE: &str = "
     zone zoneName
     beginningOf diffTo diffToNow endOfMonth extract format isBetween isDst isEmpty isInLast
     isNotEmpty toBoolean toDate toDateTime toFloat toInt";
-const UNITS: &str = "year quarter month week day hour minute second millisecond";
 
-pub(super) fn check(step: &Step<'_>, script: &Script, path: &Path<'_>, out: &mut Findings) {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Language {
+    /// Here n8n adds methods of its own to values.
+    Expression,
+    Code,
+}
+
+pub(super) fn check(
+    step: &Step<'_>,
+    script: &Script,
+    text: (&str, Language),
+    path: &Path<'_>,
+    out: &mut Findings,
+) {
+    sequences::check(step, script, text, path, out);
+    units::check(step, script, text, path, out);
     for identifier in &script.identifiers {
         if let Some((owner, member, known)) = unknown_member(identifier) {
             let known: Vec<_> = known.iter().flat_map(|list| list.split_whitespace()).collect();
@@ -60,13 +75,16 @@ pub(super) fn unknown_methods<'s>(
     source: &'s str,
     known: &'static Names,
 ) -> impl Iterator<Item = &'s str> {
-    let unknown = script.methods.iter().map(String::as_str).filter(|it| !known.contains(it));
-    unknown.take(MAX_UNKNOWN_NAMES).filter(|method| {
-        let is_part = |it: char| it.is_alphanumeric() || matches!(it, '_' | '$');
-        source.match_indices(method).all(|(at, _)| {
-            source[..at].ends_with(|it| it == '.' || is_part(it))
-                || source[at + method.len()..].starts_with(is_part)
-        })
+    let unknown = script.methods().filter(|it| !known.contains(it));
+    unknown.take(MAX_UNKNOWN_NAMES).filter(|method| !is_own(source, method))
+}
+
+/// Whether a script may define this member itself: the word also stands without a dot before it.
+pub(super) fn is_own(source: &str, member: &str) -> bool {
+    let is_part = |it: char| it.is_alphanumeric() || matches!(it, '_' | '$');
+    source.match_indices(member).any(|(at, _)| {
+        !source[..at].ends_with(|it| it == '.' || is_part(it))
+            && !source[at + member.len()..].starts_with(is_part)
     })
 }
 
@@ -102,9 +120,6 @@ fn bad_argument(callee: &str, text: &str) -> Option<String> {
             "the key must be 1 to 64 letters, digits, _ or -"
         }
         "setZone" if !is_zone(text) => "that is not an IANA time zone",
-        "startOf" | "endOf" if !has(UNITS, text.to_lowercase().trim_end_matches('s')) => {
-            "that is not a unit such as day, week or month"
-        }
         // Text in single quotes is printed as it is.
         "toFormat" | "format" if text.split('\'').step_by(2).any(|it| it.contains("YY")) => {
             "Luxon prints YYYY as it is; the year is yyyy, and the day of the month is dd"
@@ -122,8 +137,4 @@ fn is_key(text: &str) -> bool {
 /// Abbreviations and offsets vary with the runtime, so only a full name can be called wrong.
 fn is_zone(text: &str) -> bool {
     !text.contains('/') || TZ_VARIANTS.iter().any(|zone| zone.name().eq_ignore_ascii_case(text))
-}
-
-fn has(words: &str, wanted: &str) -> bool {
-    words.split_whitespace().any(|word| word == wanted)
 }

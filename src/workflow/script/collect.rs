@@ -1,7 +1,7 @@
 //! One walk over a syntax tree, which gathers a [`Script`].
 
 use super::results::returned;
-use super::{Identifier, Link, Script, ScriptError, Span};
+use super::{Identifier, Link, Literal, Member, Owner, Script, ScriptError, Span};
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
@@ -15,16 +15,28 @@ pub(super) struct Collector<'a> {
     scopes: Vec<Scope<'a>>,
     /// How the names now being bound are declared.
     binding: Binding,
+    /// The value that they are given.
+    value: Span,
     guards: usize,
     mistake: Option<ScriptError>,
 }
 
 struct Scope<'a> {
     is_function: bool,
-    names: HashMap<&'a str, Binding>,
+    /// How many functions it is inside, itself included.
+    functions: usize,
+    names: HashMap<&'a str, Declared>,
     /// How many identifiers were found before the scope began.
     first_identifier: usize,
     outer_binding: Binding,
+}
+
+struct Declared {
+    binding: Binding,
+    /// Where its name stands.
+    at: usize,
+    /// What gives it its value, and so runs before it has one.
+    value: Span,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +55,7 @@ impl<'a> Collector<'a> {
             script: Script::default(),
             scopes: Vec::new(),
             binding: Binding::Other,
+            value: 0..0,
             guards: 0,
             mistake: None,
         };
@@ -59,10 +72,15 @@ impl<'a> Collector<'a> {
     fn open_scope(&mut self, is_function: bool) {
         self.scopes.push(Scope {
             is_function,
+            functions: self.functions() + usize::from(is_function),
             names: HashMap::new(),
             first_identifier: self.script.identifiers.len(),
             outer_binding: std::mem::replace(&mut self.binding, Binding::Other),
         });
+    }
+
+    fn functions(&self) -> usize {
+        self.scopes.last().map_or(0, |scope| scope.functions)
     }
 
     /// Names are resolved only now, since a use may come before its declaration.
@@ -72,10 +90,18 @@ impl<'a> Collector<'a> {
         if !scope.names.is_empty() {
             let declared = |it: &mut Identifier| scope.names.contains_key(it.name.as_str());
             for it in self.script.identifiers.extract_if(scope.first_identifier.., declared) {
-                if it.assigned && scope.names[it.name.as_str()] == Binding::Const {
+                let Declared { binding, at, value } = &scope.names[it.name.as_str()];
+                if it.assigned && *binding == Binding::Const {
                     let message = format!("`{}` is a constant, and cannot be assigned", it.name);
                     self.mistake
                         .get_or_insert(ScriptError::Syntax { message, offset: it.span.start });
+                }
+                // A function that uses it may well be called later.
+                if matches!(binding, Binding::Let | Binding::Const)
+                    && it.functions == scope.functions
+                    && (it.span.start < *at || value.contains(&it.span.start))
+                {
+                    self.script.premature.push(it);
                 }
             }
         }
@@ -87,7 +113,8 @@ impl<'a> Collector<'a> {
         let Some(scope) = scopes.find(|it| it.is_function || binding != Binding::Var) else {
             return;
         };
-        let earlier = scope.names.insert(name.name.as_str(), binding);
+        let declared = Declared { binding, at: offset, value: self.value.clone() };
+        let earlier = scope.names.insert(name.name.as_str(), declared).map(|it| it.binding);
         if matches!(
             (earlier, binding),
             (Some(Binding::Let | Binding::Const), Binding::Let | Binding::Const)
@@ -109,6 +136,7 @@ impl<'a> Collector<'a> {
             shorthand: false,
             assigned: false,
             guarded: self.guards > 0,
+            functions: self.functions(),
         };
         self.script.identifiers.push_mut(identifier)
     }
@@ -125,7 +153,7 @@ impl<'a> Collector<'a> {
     /// Follows `a.b[c](d)` from its last link down to `a`.
     fn follow_chain(&mut self, mut at: &Expression<'a>) {
         let mut chain = Vec::new();
-        let mut optional = false;
+        let (mut optional, mut pending_call) = (false, None);
         loop {
             let (call, member) = match at {
                 Expression::CallExpression(call) => (Some(&**call), None),
@@ -140,12 +168,19 @@ impl<'a> Collector<'a> {
             };
             if let Some(call) = call {
                 chain.push(self.call_link(call));
+                pending_call = Some(call);
                 at = &call.callee;
             } else if let Some(member) = member {
                 let link = self.member_link(member);
-                if let (Link::Member { name, .. }, Some(Link::Call { .. })) = (&link, chain.last())
-                {
-                    self.script.methods.push(name.clone());
+                let call = pending_call.take();
+                let is_dotted = matches!(member, MemberExpression::StaticMemberExpression(_));
+                if let Some(name) = link.member().filter(|_| is_dotted || call.is_some()) {
+                    self.script.members.push(Member {
+                        name: name.to_owned(),
+                        owner: Owner::of(member.object()),
+                        arguments: call.map(|it| it.arguments.iter().map(Literal::of).collect()),
+                        is_last: chain.is_empty(),
+                    });
                 }
                 chain.push(link);
                 at = member.object();
@@ -233,6 +268,7 @@ impl<'a> Visit<'a> for Collector<'a> {
         };
         for declarator in &declaration.declarations {
             self.binding = binding;
+            self.value = declarator.init.as_ref().map_or(0..0, |it| self.span(it.span()));
             self.visit_binding_pattern(&declarator.id);
             self.binding = Binding::Other;
             declarator.init.iter().for_each(|value| self.visit_expression(value));
@@ -264,9 +300,10 @@ impl<'a> Visit<'a> for Collector<'a> {
 /// Whether a node opens a scope, and if so whether it is a function's.
 fn scope_of(kind: AstKind<'_>) -> Option<bool> {
     match kind {
-        AstKind::Function(_) | AstKind::ArrowFunctionExpression(_) | AstKind::StaticBlock(_) => {
-            Some(true)
-        }
+        AstKind::Function(_)
+        | AstKind::ArrowFunctionExpression(_)
+        | AstKind::StaticBlock(_)
+        | AstKind::PropertyDefinition(_) => Some(true),
         AstKind::BlockStatement(_)
         | AstKind::ForStatement(_)
         | AstKind::ForInStatement(_)

@@ -23,6 +23,11 @@ pub fn names(lists: &[&'static str]) -> HashSet<&'static str> {
     lists.iter().flat_map(|list| list.split_whitespace()).collect()
 }
 
+/// Whether a list has this word.
+pub fn has(words: &str, wanted: &str) -> bool {
+    words.split_whitespace().any(|word| word == wanted)
+}
+
 const DATA: &str = "
     $ $agentInfo $binary $data $env $evaluateExpression $evaluation $execution $executionId $fromAI
     $fromAi $fromai $getPairedItem $input $item $itemIndex $items $jmesPath $jmespath $json $mode

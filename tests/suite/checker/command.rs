@@ -109,3 +109,46 @@ async fn a_fix_neither_rounds_a_number_nor_chooses_between_two_keys() {
     let ran = sandbox.run_with_input(&["check", "--fix", "-"], &file).await;
     assert!(ran.stdout.contains(r#""Method":"POST","METHOD":"PUT""#), "{ran:?}");
 }
+
+fn fixed(workflow: &Value) -> Value {
+    let mut workflow = serde_json::from_value(workflow.clone()).unwrap();
+    flowright::workflow::check::fix(&mut workflow, flowright::Catalog::builtin());
+    json!(workflow)
+}
+
+#[test]
+fn a_fix_adds_no_equals_sign_that_would_evaluate_a_placeholder() {
+    for text in ["{{ $json.body.a }} {{ name }}", "{{1}} {{ $now }}", "{{ $now }} {{ $now"] {
+        let workflow = chain([set("Greet", text)]);
+        assert_eq!(fixed(&workflow), workflow);
+        assert!(super::errors(&workflow)[0].message.ends_with("is evaluated too"), "{text}");
+    }
+    let both = "{{ $json.body.a }} at {{ $now }}";
+    assert_eq!(fixed(&chain([set("Greet", both)])), chain([set("Greet", &format!("={both}"))]));
+}
+
+#[test]
+fn a_fix_renames_a_stray_key_unless_the_right_one_is_there() {
+    let assigning =
+        |entry| chain([node("Greet", "set", json!({"assignments": {"assignments": [entry]}}))]);
+    let restyled = assigning(json!({"name": "value", "Value": "a", "type": "string"}));
+    assert_eq!(fixed(&restyled), chain([set("Greet", "a")]));
+    for stray in ["Value", "vaule"] {
+        let beside = assigning(json!({"name": "n", "value": "a", stray: "b", "type": "string"}));
+        assert_eq!(fixed(&beside), beside);
+    }
+}
+
+#[tokio::test]
+async fn every_command_says_the_same_of_a_file_that_is_not_utf8() {
+    let sandbox = Sandbox::new();
+    sandbox.write("latin.json", b"{\"name\": \"Caf\xe9\"}");
+    for command in ["check", "deploy", "try", "eval"] {
+        let ran = sandbox.run(&[command, "latin.json"]).await;
+        let said = format!("{}{}", ran.stdout, ran.stderr);
+        assert!(
+            ran.code != 0 && said.contains("cannot read latin.json: it is not UTF-8"),
+            "{ran:?}"
+        );
+    }
+}

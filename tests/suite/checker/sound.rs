@@ -30,6 +30,7 @@ pub fn cases() -> Vec<Value> {
         )]),
         chain([set("Fallback", "={{ $json.name ?? $json.body.name }}")]),
         chain([set("Own method", "={{ ({twice: n => n * 2}).twice(2) }}")]),
+        chain([set("Misspelt by its source", "={{ $json.body.box['lenght'] }}")]),
         chain([node("Query", "postgres", query)]),
         chain([condition("Unary", "={{ $json.body.ok }}", is_true, json!(""))]),
         chain([code("Sloppy", "runOnceForAllItems", "total = 0; typeof fetch; return {total}")]),
