@@ -25,6 +25,7 @@ mod runtime;
 mod status;
 mod team_news;
 mod turn;
+pub mod viewing;
 mod zone;
 
 pub use alerts::keep_watch;

@@ -101,7 +101,7 @@ fn of_new(turn: &Turn<'_>, draft: &Draft, workflow: &Workflow) -> Outcome {
         sees_addresses: !turn.message.chat.shared || turn.message.ephemeral,
         in_its_chat: draft.chat == turn.message.chat,
     };
-    steps::tell_steps(&mut outcome, turn, workflow, audience);
+    steps::tell_steps(&mut outcome, turn.services, workflow, audience);
     super::actions::team::outlook(&mut outcome, turn, draft, workflow);
     outcome
 }

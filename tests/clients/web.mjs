@@ -136,6 +136,20 @@ try {
   assert.ok(!(await ana.locator("body").textContent()).includes("onerror"));
   assert.ok(!(await ben.locator("body").textContent()).includes("Shipping quote"));
 
+  await ana.getByRole("link", { name: "Chat" }).click();
+  await ana.getByLabel("Message").focus();
+  await type(ana, "/share telegram:3 Shipping quote");
+  await latest(ana, "can now look").waitFor();
+  await ben.getByRole("link", { name: "Workflows" }).click();
+  await ben.reload();
+  await ben.getByRole("link", { name: "Shared by telegram:2" }).click();
+  await ben.locator("#workflow").getByRole("img", { name: "Diagram of Shipping quote" }).waitFor();
+  await look(ben, "narrow-shared");
+  assert.equal(await button(ben.locator("#workflow"), "Delete").count(), 0);
+  await button(ben, "Show steps").click();
+  await latest(ben, "Large order").waitFor();
+  assert.ok(!(await ben.locator("body").textContent()).includes(webhook.split("/").at(-1)));
+
   await button(ben, "Sign out").click();
   await ben.getByRole("heading", { name: "Sign in" }).waitFor();
   assert.deepEqual(complaints, []);

@@ -25,7 +25,7 @@ async fn redeem(page: &str, link: &str) -> Option<String> {
 }
 
 #[tokio::test]
-async fn in_chromium_a_request_becomes_a_live_workflow_that_nobody_else_sees() {
+async fn in_chromium_a_request_becomes_a_live_workflow_that_others_see_only_once_it_is_shared() {
     required("FLOWRIGHT_TEST_CHROMIUM");
     let model = scripted_model().await;
     let quote =

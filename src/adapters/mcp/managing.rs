@@ -3,10 +3,10 @@
 use super::failure::compact;
 use super::{Answer, Arguments, Server};
 use crate::agent::changes_in_words;
+use crate::agent::viewing::{self, Listed};
 use crate::compose::outline;
 use crate::deploy::{Approves, DeployError, Deployed, Order, Status};
 use crate::redact::Secrets;
-use crate::store::WorkflowRecord;
 use crate::team::Actor;
 use serde_json::{Value, json};
 
@@ -19,7 +19,7 @@ impl Server {
         let query = arguments.optional::<String>("query")?.unwrap_or_default().to_lowercase();
         let limit = arguments.optional("limit")?.unwrap_or(USUAL_WORKFLOWS);
         let offset = arguments.optional("offset")?.unwrap_or_default();
-        let mut records = self.services.store.workflows_of(self.user).await?;
+        let mut records = viewing::list(&self.services, self.user).await?;
         records.retain(|record| {
             let text = format!("{} {}", record.name, record.summary).to_lowercase();
             query.split_whitespace().all(|word| text.contains(word))
@@ -30,15 +30,28 @@ impl Server {
 
     pub(super) async fn get(&self, mut arguments: Arguments) -> Answer {
         let (deployer, id) = (self.services.deployer()?, arguments.required::<String>("id")?);
-        let record = self.services.store.workflow_of(self.user, &id).await?;
-        let mut answer = row(&record.ok_or(DeployError::NotFound)?);
+        let wants_json = arguments.flag("json")?;
+        let Some(record) = self.services.store.workflow_of(self.user, &id).await? else {
+            return self.view(&id, wants_json).await;
+        };
+        let mut answer = row(&Listed::for_user(self.user, record));
         let workflow = deployer.workflow(self.user, &id).await?;
         answer["editor_url"] = deployer.n8n.editor_url(&id).into();
         answer["addresses"] = json!(deployer.addresses(&workflow));
-        match arguments.flag("json")? {
+        match wants_json {
             true => answer["workflow"] = json!(workflow),
             false => answer["steps"] = outline(&workflow, self.services.catalog(), "").into(),
         }
+        Ok(answer.to_string())
+    }
+
+    async fn view(&self, id: &str, wants_json: bool) -> Answer {
+        let (listed, workflow) = viewing::open(&self.services, self.user, id).await?;
+        if wants_json {
+            return Err("it is shared only to be looked at; leave out `json` for its steps".into());
+        }
+        let mut answer = row(&listed);
+        answer["steps"] = viewing::steps_in_words(&self.services, &workflow).into();
         Ok(answer.to_string())
     }
 
@@ -85,12 +98,15 @@ impl Server {
 
     async fn state_of(&self, id: &str) -> Answer {
         let record = self.services.store.workflow_of(self.user, id).await?;
-        Ok(row(&record.ok_or(DeployError::NotFound)?).to_string())
+        Ok(row(&Listed::for_user(self.user, record.ok_or(DeployError::NotFound)?)).to_string())
     }
 }
 
-fn row(WorkflowRecord { id, name, summary, state, .. }: &WorkflowRecord) -> Value {
-    json!({ "id": id, "name": name, "purpose": summary, "state": state })
+fn row(Listed { id, name, summary, state, shared_by }: &Listed) -> Value {
+    match shared_by {
+        Some(owner) => json!({ "id": id, "name": name, "shared_by": owner, "state": state }),
+        None => json!({ "id": id, "name": name, "purpose": summary, "state": state }),
+    }
 }
 
 pub fn report(deployed: &Deployed) -> Value {

@@ -3,12 +3,11 @@
 use super::Web;
 use super::problem::Problem;
 use super::transcript::picture;
+use crate::agent::viewing::{self, Listed};
 use crate::catalog::Hit;
-use crate::deploy::DeployError;
 use crate::message::File;
 use crate::n8n::Run;
 use crate::sign_in::Visitor;
-use crate::store::WorkflowRecord;
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
@@ -25,8 +24,8 @@ pub struct Search {
 pub async fn workflows(
     State(web): State<Web>,
     visitor: Visitor,
-) -> Result<Json<Vec<WorkflowRecord>>, Problem> {
-    Ok(Json(web.services.store.workflows_of(visitor.sender.id).await?))
+) -> Result<Json<Vec<Listed>>, Problem> {
+    Ok(Json(viewing::list(&web.services, visitor.sender.id).await?))
 }
 
 pub async fn workflow(
@@ -35,10 +34,14 @@ pub async fn workflow(
     Path(id): Path<String>,
 ) -> Result<Json<Value>, Problem> {
     let (user, deployer) = (visitor.sender.id, web.services.deployer()?);
-    let record = web.services.store.workflow_of(user, &id).await?.ok_or(DeployError::NotFound)?;
+    let Some(record) = web.services.store.workflow_of(user, &id).await? else {
+        let (record, workflow) = viewing::open(&web.services, user, &id).await?;
+        let diagram = picture(&workflow, web.services.catalog());
+        return Ok(Json(json!({ "record": record, "diagram": diagram })));
+    };
     let workflow = deployer.workflow(user, &id).await?;
     Ok(Json(json!({
-        "record": record,
+        "record": Listed::for_user(user, record),
         "editorUrl": deployer.n8n.editor_url(&id),
         "addresses": deployer.addresses(&workflow),
         "diagram": picture(&workflow, web.services.catalog()),

@@ -19,7 +19,7 @@ pub async fn run(turn: &Turn<'_>, record: &WorkflowRecord) -> Acted {
         Outcome::saying(status::line(record, last_run, turn.timezone().unwrap_or(Tz::UTC)));
     preview::tell(
         &mut outcome,
-        turn,
+        turn.services,
         &workflow,
         Audience { sees_addresses: true, in_its_chat: false },
     );

@@ -2,7 +2,7 @@
 
 use crate::agent::outcome::Outcome;
 use crate::agent::phrase::{Fact, Phrase, bold, code, joined, phrase};
-use crate::agent::turn::Turn;
+use crate::services::Services;
 use crate::workflow::Workflow;
 use crate::workflow::describe::{Branch, Condition, Detail, Job, Label, Place, Step, describe};
 use chrono::{DateTime, Datelike, Utc};
@@ -15,19 +15,19 @@ pub struct Audience {
     pub in_its_chat: bool,
 }
 
-pub fn tell(outcome: &mut Outcome, turn: &Turn<'_>, workflow: &Workflow, audience: Audience) {
-    let accounts = tell_steps(outcome, turn, workflow, audience);
+pub fn tell(outcome: &mut Outcome, services: &Services, workflow: &Workflow, audience: Audience) {
+    let accounts = tell_steps(outcome, services, workflow, audience);
     outcome.section(phrase!("Accounts that it uses"), accounts);
 }
 
 /// Gives the accounts that the steps use, for the caller to tell.
 pub(super) fn tell_steps(
     outcome: &mut Outcome,
-    turn: &Turn<'_>,
+    services: &Services,
     workflow: &Workflow,
     audience: Audience,
 ) -> Vec<String> {
-    let description = describe(workflow, turn.services.catalog(), Utc::now());
+    let description = describe(workflow, services.catalog(), Utc::now());
     let number = |index: usize| Fact::from(index + 1);
     outcome.gap();
     for (index, step) in description.steps.iter().enumerate() {
@@ -43,7 +43,7 @@ pub(super) fn tell_steps(
         next_runs(outcome, step);
         if let Job::Webhook { method, path, sample } = &step.job
             && audience.sees_addresses
-            && let Ok(n8n) = turn.services.n8n()
+            && let Ok(n8n) = services.n8n()
         {
             let url = n8n.public_url(&format!("webhook/{}", path.trim_matches('/')));
             outcome.indented(phrase!("A call looks like this:"));

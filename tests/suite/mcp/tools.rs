@@ -198,3 +198,29 @@ async fn answers_are_short_and_refusals_say_how_to_repair_the_call() {
         ben.is_refused(tool, arguments, words).await;
     }
 }
+
+#[tokio::test]
+async fn a_shared_workflow_is_listed_and_read_without_its_address() {
+    let (sandbox, path) = (team(), unique("private"));
+    let door = listen(&sandbox).await;
+    let (ana, ben) = (Caller(&door, ANA), Caller(&door, BEN));
+    let steps =
+        json!([{ "op": "webhook", "args": { "method": "GET", "path": path } }, greeting("Hello")]);
+    let plan =
+        json!({ "name": "Greeter", "description": format!("Greets at {path}"), "steps": steps });
+    let draft = ben.json("compose_workflow", plan).await["draft"].clone();
+    let id = ben.json("deploy_workflow", json!({ "workflow": draft })).await["id"].clone();
+    let (store, viewer) = (sandbox.services().await.store, "telegram:1".parse().unwrap());
+    store.share(id.as_str().unwrap(), viewer).await.unwrap();
+
+    let row = json!({ "id": id, "name": "Greeter", "shared_by": "telegram:2", "state": "off" });
+    assert_eq!(ana.json("list_workflows", json!({})).await["workflows"], json!([row]));
+    let read = ana.call("get_workflow", json!({ "id": id })).await.unwrap();
+    assert!(read.contains("Hello") && !read.contains(&path), "{read}");
+    ana.is_refused("get_workflow", json!({ "id": id, "json": true }), "only to be looked at").await;
+    for tool in ["activate_workflow", "archive_workflow", "list_executions"] {
+        ana.is_refused(tool, json!({ "id": id }), "no such workflow").await;
+    }
+    store.unshare(id.as_str().unwrap(), viewer).await.unwrap();
+    ana.is_refused("get_workflow", json!({ "id": id }), "no such workflow").await;
+}

@@ -13,7 +13,8 @@
  * @typedef {{name: string, description: string}} Command
  * @typedef {{user: string, name: string, commands: Command[], maxFileBytes: number}} Session
  * @typedef {{id: string, name: string, summary: string, state: "on" | "off" | "archived",
- *   updated_at: string}} Listed
+ *   sharedBy: string | null}} Listed
+ * @typedef {{record: Listed, diagram: Diagram | null}} Shared
  * @typedef {{record: Listed, editorUrl: string, addresses: {method: string, url: string}[],
  *   diagram: Diagram | null, file: TextFile}} Workflow
  * @typedef {{status: "success" | "error" | "canceled" | "running" | "waiting" | "unknown",
@@ -106,7 +107,7 @@ export const stop = () => post("conversation/stop");
 /** @type {() => Promise<Listed[]>} */
 export const workflows = () => get("workflows");
 
-/** @type {(id: string) => Promise<Workflow>} */
+/** @type {(id: string) => Promise<Workflow | Shared>} */
 export const workflow = (id) => get(`workflows/${encodeURIComponent(id)}`);
 
 /** @type {(id: string) => Promise<Run[]>} */

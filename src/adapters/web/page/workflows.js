@@ -1,4 +1,5 @@
-// The visitor's workflows. Whatever changes one is said in the conversation, which asks for consent.
+// The visitor's workflows, and those shared with them.
+// Whatever changes one is said in the conversation, which asks for consent.
 
 import * as api from "./api.js";
 import * as composer from "./composer.js";
@@ -16,6 +17,7 @@ const RESULTS = {
 };
 const CHANGE = { label: "Change", command: "edit", style: "primary" };
 const DELETE = { label: "Delete", command: "delete", style: "danger" };
+const VIEW = { label: "Show steps", command: "shared", style: "primary" };
 const COMMANDS = {
   on: [CHANGE, { label: "Turn off", command: "deactivate", style: "" }, DELETE],
   off: [CHANGE, { label: "Turn on", command: "activate", style: "" }, DELETE],
@@ -41,7 +43,7 @@ export async function refresh() {
     list.replaceChildren(remark(api.explain(error), "problem"));
     return;
   }
-  const recent = all.filter(({ state }) => state !== "archived").slice(0, RECENT);
+  const recent = all.filter(({ state, sharedBy }) => state !== "archived" && !sharedBy).slice(0, RECENT);
   const items = recent.map(({ id, name, state }) => {
     const label = make("span", { dir: "auto" }, name);
     const title = `${name}: ${STATES[state]}`;
@@ -56,9 +58,9 @@ function showList() {
   const shown = all.filter(({ name, summary }) =>
     words.every((word) => `${name} ${summary}`.toLowerCase().includes(word)),
   );
-  const rows = shown.map(({ id, name, summary, state }) => {
-    const purpose = make("p", { className: "faint", dir: "auto" }, summary);
-    const text = make("div", {}, make("strong", { dir: "auto" }, name), purpose);
+  const rows = shown.map((record) => {
+    const { id, name, state } = record;
+    const text = make("div", {}, make("strong", { dir: "auto" }, name), purpose(record));
     return make("li", {}, make("a", { className: "row", href: `#workflows/${id}` }, text, badge(state)));
   });
   const none = all.length > 0 ? "None fits those words." : "None yet. Describe one in the chat.";
@@ -73,7 +75,8 @@ export async function open(id) {
   void showRuns(id, runs);
   // If another workflow was opened meanwhile, `content` is off the page and nothing changes.
   try {
-    content.replaceWith(...describe(await api.workflow(id), runs));
+    const workflow = await api.workflow(id);
+    content.replaceWith(...("file" in workflow ? describe(workflow, runs) : describeShared(workflow)));
   } catch (error) {
     content.replaceWith(make("p", { className: "problem", role: "alert" }, api.explain(error)));
   }
@@ -85,15 +88,7 @@ export async function open(id) {
  * @returns {HTMLElement[]}
  */
 function describe({ record, editorUrl, addresses, diagram, file }, runs) {
-  const { id, name, summary, state } = record;
-  const commands = COMMANDS[state].map(({ label, command, style }) => {
-    const said = { text: `/${command} ${id}`, shown: `${label} “${name}”` };
-    const say = () => {
-      location.hash = "chat";
-      return composer.attempt(() => api.say(said));
-    };
-    return button(label, say, style);
-  });
+  const commands = COMMANDS[record.state].map((command) => commandButton(record, command));
   const actions = make(
     "div",
     { className: "actions" },
@@ -108,13 +103,41 @@ function describe({ record, editorUrl, addresses, diagram, file }, runs) {
     make("h2", {}, "Last runs"),
     runs,
   );
-  return [
-    make("div", { className: "title" }, make("h1", { dir: "auto" }, name), badge(state)),
-    make("p", { className: "faint", dir: "auto" }, summary),
-    actions,
-    make("div", { className: "columns" }, facts, diagram && figure(diagram)),
-  ];
+  return [...heading(record), actions, make("div", { className: "columns" }, facts, diagram && figure(diagram))];
 }
+
+/**
+ * @param {api.Shared} workflow
+ * @returns {HTMLElement[]}
+ */
+function describeShared({ record, diagram }) {
+  const actions = make("div", { className: "actions" }, commandButton(record, VIEW));
+  return [...heading(record), actions, make("div", { className: "columns" }, diagram && figure(diagram))];
+}
+
+/**
+ * @param {api.Listed} record
+ * @param {{label: string, command: string, style: string}} action
+ * @returns {HTMLElement}
+ */
+function commandButton({ id, name }, { label, command, style }) {
+  const said = { text: `/${command} ${id}`, shown: `${label} “${name}”` };
+  const say = () => {
+    location.hash = "chat";
+    return composer.attempt(() => api.say(said));
+  };
+  return button(label, say, style);
+}
+
+/** @type {(record: api.Listed) => HTMLElement[]} */
+const heading = (record) => [
+  make("div", { className: "title" }, make("h1", { dir: "auto" }, record.name), badge(record.state)),
+  purpose(record),
+];
+
+/** @type {(record: api.Listed) => HTMLElement} */
+const purpose = ({ summary, sharedBy }) =>
+  make("p", { className: "faint", dir: "auto" }, sharedBy ? `Shared by ${sharedBy}, to look at` : summary);
 
 /**
  * @param {string} id

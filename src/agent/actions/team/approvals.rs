@@ -56,7 +56,7 @@ pub async fn review(turn: &Turn<'_>, id: &str) -> Acted {
     let Some(approval) = open.iter().find(|it| it.id == id) else { return Ok(settled()) };
     let mut outcome = request(approval);
     let audience = Audience { sees_addresses: false, in_its_chat: false };
-    preview::tell(&mut outcome, turn, &approval.workflow, audience);
+    preview::tell(&mut outcome, turn.services, &approval.workflow, audience);
     Ok(with_verdicts(outcome, approval))
 }
 

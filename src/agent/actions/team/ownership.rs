@@ -6,9 +6,8 @@ use crate::agent::find::{self, Found};
 use crate::agent::intent::{Certainty, Intent, Target, Verb};
 use crate::agent::outcome::{Asking, Outcome};
 use crate::agent::phrase::{Fact, Phrase, bold, code, phrase};
-use crate::agent::preview::{self, Audience};
-use crate::agent::status;
 use crate::agent::turn::Turn;
+use crate::agent::{status, viewing};
 use crate::message::ButtonStyle::Plain;
 use crate::message::{UserId, shortened};
 use crate::store::WorkflowRecord;
@@ -99,18 +98,9 @@ pub async fn shared(turn: &Turn<'_>, words: &str) -> Acted {
         && let Found::One(record, _) =
             find::choose(records.clone(), &turn.context, Verb::Show, &target)
     {
-        let deployer = turn.services.deployer()?;
-        let mut workflow = deployer.workflow(record.owner, &record.id).await?;
-        // Whoever knows an address can call it.
-        for address in deployer.addresses(&workflow) {
-            if let Some(node) = workflow.node_mut(&address.node) {
-                node.parameters.retain(|name, _| name != "path" && name != "options");
-                node.rest.shift_remove("webhookId");
-            }
-        }
+        let (_, workflow) = viewing::open(turn.services, turn.user, &record.id).await?;
         let mut outcome = Outcome::saying(line(&record));
-        let audience = Audience { sees_addresses: false, in_its_chat: false };
-        preview::tell(&mut outcome, turn, &workflow, audience);
+        viewing::tell(&mut outcome, turn.services, &workflow);
         return Ok(outcome.private());
     }
     let mut outcome = Outcome::saying(match records.is_empty() {
