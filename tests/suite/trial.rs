@@ -6,7 +6,9 @@ mod safety;
 mod samples;
 mod wrong;
 
-use crate::support::Sandbox;
+use crate::support::{Recorder, Request, Sandbox, http, required};
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
 use flowright::catalog::Catalog;
 use flowright::diagnostic::Severity;
 use flowright::message::UserId;
@@ -43,4 +45,18 @@ async fn tried_in(sandbox: &Sandbox, workflow: &Value, options: Options) -> Repo
 
 fn codes(report: &Report) -> Vec<(Severity, &str)> {
     report.diagnostics().iter().map(|it| (it.severity, &*it.code)).collect()
+}
+
+/// The real n8n, behind a proxy that keeps each request, and may answer webhook calls itself.
+async fn watched_n8n(for_webhooks: Option<StatusCode>) -> Recorder {
+    Recorder::answering(move |request: Request| async move {
+        if let Some(status) = for_webhooks.filter(|_| request.path.starts_with("/webhook/")) {
+            return status.into_response();
+        }
+        let url = required("FLOWRIGHT_TEST_N8N_URL") + &request.path;
+        let call = http().request(request.method, url).headers(request.headers).body(request.body);
+        let response = call.send().await.unwrap();
+        (response.status(), response.bytes().await.unwrap()).into_response()
+    })
+    .await
 }

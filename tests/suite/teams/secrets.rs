@@ -134,3 +134,14 @@ async fn a_pasted_key_connects_its_service_and_the_bots_own_is_refused() {
     bob.say("/connections").await.has("Slack API: yours");
     team.finish().await;
 }
+
+#[tokio::test]
+async fn a_key_that_could_be_for_either_of_two_services_never_reaches_the_model() {
+    let team = Team::with("").await;
+    let (ann, key) = (team.bot.member(), "q7Zp2Lk9Xw4Rt8Vb3Nm6Yc1H");
+    ann.upload(hook("Both", [slack(), ask("http://127.0.0.1:9/")])).await;
+    ann.say("/save").await.has("Slack");
+    ann.say(key).await.has("cannot tell which service").has("delete your message").lacks(key);
+    assert!(team.bot.model.requests().is_empty());
+    assert!(team.bot.services.store.credentials_of(ann.id).await.unwrap().is_empty());
+}

@@ -1,8 +1,9 @@
 //! Trials that loop, grow or cannot run.
 
-use super::{codes, tried, tried_in};
+use super::{codes, tried, tried_in, watched_n8n};
 use crate::support::nodes::{chain, code, set};
 use crate::support::{Sandbox, Server};
+use axum::http::{Method, StatusCode};
 use flowright::diagnostic::Severity::{Note, Warning};
 use flowright::trial::{Options, Verdict};
 
@@ -33,4 +34,26 @@ async fn without_n8n_a_workflow_is_untested() {
         assert_eq!((report.verdict, codes(&report)), (Verdict::Untested, vec![(Note, "untested")]));
         assert!(report.diagnostics[0].message.contains(why), "{report}");
     }
+}
+
+#[tokio::test]
+async fn a_trial_ends_when_its_time_is_up_and_its_copy_is_deleted() {
+    let timed_out = async |for_webhooks, verdict, why: &str| {
+        let n8n = watched_n8n(Some(for_webhooks)).await;
+        let sandbox = Sandbox::new().with_n8n().with("N8N_BASE_URL", &n8n.url);
+        let sandbox = sandbox.with_settings_file("[trial]\ntimeout_s = 15");
+        let report = tried_in(&sandbox, &chain([]), Options::default()).await;
+        assert!(report.verdict == verdict && report.to_string().contains(why), "{report}");
+
+        let requests = n8n.requests();
+        let own = requests.iter().find(|it| it.path.ends_with("/publish")).unwrap();
+        let id = own.path.rsplit('/').nth(1).unwrap();
+        assert!(requests.iter().any(|it| it.method == Method::DELETE && it.path.ends_with(id)));
+        assert!(Sandbox::real_n8n().workflow(id).await.is_err());
+    };
+    // The copy's webhook never appears, or takes the call and no run ever ends.
+    tokio::join!(
+        timed_out(StatusCode::NOT_FOUND, Verdict::Untested, "did not start the copy within 15 s"),
+        timed_out(StatusCode::OK, Verdict::Stopped, "too long for a trial of 15 s"),
+    );
 }

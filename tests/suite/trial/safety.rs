@@ -1,8 +1,8 @@
 //! A trial touches nothing outside, and leaves nothing behind.
 
-use super::{hook, planned, sandbox, tried, tried_in};
+use super::{hook, planned, sandbox, tried, tried_in, watched_n8n};
 use crate::support::nodes::{chain, code, node, set};
-use crate::support::{Recorder, Request, Sandbox, corpus, http, required};
+use crate::support::{Recorder, Sandbox, corpus};
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use flowright::message::UserId;
@@ -11,17 +11,6 @@ use flowright::trial::{self, Options, Verdict};
 use flowright::workflow::{Workflow, read};
 use serde_json::{Value, json};
 use std::time::Duration;
-
-/// Passes everything on to the real n8n, and keeps what was sent.
-async fn watched_n8n() -> Recorder {
-    Recorder::answering(async |request: Request| {
-        let url = required("FLOWRIGHT_TEST_N8N_URL") + &request.path;
-        let call = http().request(request.method, url).headers(request.headers).body(request.body);
-        let response = call.send().await.unwrap();
-        (response.status(), response.bytes().await.unwrap()).into_response()
-    })
-    .await
-}
 
 #[tokio::test]
 async fn nothing_that_could_call_out_runs() {
@@ -67,7 +56,7 @@ async fn a_live_read_needs_both_the_request_and_policy_and_never_writes() {
 #[tokio::test]
 async fn no_secret_or_credential_reaches_the_copy_and_the_copy_is_deleted() {
     const KEY: &str = "sk-proj-4f9Kq2Lm8Zx7Vb3Nw6Rt1Yc5Hd0JsAeP";
-    let n8n = watched_n8n().await;
+    let n8n = watched_n8n(None).await;
     let mut workflow = planned(json!([
         hook(),
         {"op": "if", "args": {"when": format!("pass == '{KEY}'")}},

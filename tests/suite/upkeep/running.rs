@@ -62,6 +62,27 @@ async fn a_draft_is_tried_on_the_users_own_sample() {
 }
 
 #[tokio::test]
+async fn try_live_reads_only_when_asked_and_sends_nothing() {
+    let bot = bot().await;
+    let (source, target) =
+        (Service::start(json!({ "price": 4711 })).await, Service::start(json!({})).await);
+    bot.model.say(json!({ "name": "Prices", "steps": [
+        { "op": "webhook", "args": { "method": "POST" } },
+        { "op": "http", "args": { "url": source.url() } },
+        { "op": "http", "args": { "method": "POST", "url": target.url(), "json": { "cost": "{{price}}" } } },
+    ]}));
+    let user = bot.member();
+    let request = format!("/new post the price from {} to {}", source.url(), target.url());
+    user.say(&request).await.has("passed a trial");
+    assert_eq!(source.calls(), 0);
+
+    user.say("/try LIVE id=1").await.has(r#"{"cost":4711}"#);
+    user.say("/try id=2").await.has("on your sample").lacks(r#""cost":4711"#);
+    user.say("/try live").await.has(r#"{"cost":4711}"#);
+    assert_eq!((source.calls(), target.calls()), (2, 0));
+}
+
+#[tokio::test]
 async fn without_n8n_the_preview_says_that_it_is_untested() {
     let bot = Bot::with(|sandbox| sandbox.with("N8N_BASE_URL", Server::stopped_url())).await;
     bot.member().draft("Greeter").await.has("Untested").lacks("passed");
