@@ -6,6 +6,7 @@ mod checker;
 mod composing;
 mod conversation;
 mod library;
+mod manual;
 mod mcp;
 mod memory;
 mod platforms;

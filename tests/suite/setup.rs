@@ -1,5 +1,5 @@
 //! The first run: `init`, `doctor`, help and completions.
 
 mod doctor;
-mod help;
+pub mod help;
 mod init;

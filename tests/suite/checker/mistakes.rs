@@ -2,9 +2,7 @@
 
 use super::{add, agent, chain, code, condition, connect, diagnostics, node, set, with};
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::path::Path;
 
 const ALL: &str = "runOnceForAllItems";
 const EACH: &str = "runOnceForEachItem";
@@ -164,6 +162,12 @@ fn scripts() -> Vec<Case> {
         ("wrong-accessor", value("={{ $('Start').json.body }}")),
         ("wrong-accessor", value("={{ $now.minus({days: 1}).toISOString() }}")),
         ("wrong-argument", value("={{ $now.toFormat('YYYY-MM-DD') }}")),
+        ("wrong-argument", value("={{ $now.plus({dayz: 1}) }}")),
+        ("wrong-argument", source(ALL, "return [{at: $now.plus(1, 'days')}]")),
+        ("wrong-accessor", value("={{ $json.body.rows.lenght }}")),
+        ("wrong-accessor", value("={{ $input.all().size }}")),
+        ("wrong-accessor", source(ALL, "return [{n: items.length()}]")),
+        ("unknown-variable", source(ALL, "const a = b + 1;\nconst b = 2;\nreturn [{a}];")),
         ("unknown-field", value("={{ $json.email }}")),
         ("unknown-field", {
             let mut workflow = value("={{ $json.body.email }}");
@@ -270,12 +274,7 @@ fn each_mistake_gets_its_own_code_and_no_other_error() {
 }
 
 #[test]
-fn the_manual_lists_exactly_the_codes_that_exist() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let manual = std::fs::read_to_string(root.join("docs/checking.md")).unwrap();
-    let table = manual.split("## Codes").nth(1).unwrap().lines();
-    let listed: BTreeSet<_> =
-        table.filter_map(|it| it.strip_prefix("| `")?.split('`').next()).collect();
+fn each_code_in_the_manual_has_a_case() {
     // The tests of the command and of readiness show these.
     let elsewhere = [
         "invalid-json",
@@ -285,22 +284,6 @@ fn the_manual_lists_exactly_the_codes_that_exist() {
         "missing-name",
         "long-name",
     ];
-    let shown: BTreeSet<_> = cases().iter().map(|(code, _)| *code).chain(elsewhere).collect();
-    assert_eq!(listed, shown);
-
-    let kebab_literal = regex::Regex::new(r#""([a-z]+(?:-[a-z]+)+)""#).unwrap();
-    let mut pending = ["src/workflow/check", "src/workflow/read", "src/cli/check"]
-        .iter()
-        .flat_map(|module| [root.join(module), root.join(module).with_extension("rs")])
-        .collect::<Vec<_>>();
-    while let Some(path) = pending.pop() {
-        if path.is_dir() {
-            pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
-            continue;
-        }
-        for found in kebab_literal.captures_iter(&std::fs::read_to_string(&path).unwrap()) {
-            let is_code = &found[1] != "string-alphanumeric";
-            assert!(!is_code || listed.contains(&found[1]), "{} is not in the manual", &found[1]);
-        }
-    }
+    let shown = cases().into_iter().map(|(code, _)| code).chain(elsewhere).map(str::to_owned);
+    assert_eq!(crate::manual::codes_under("Checking"), shown.collect());
 }

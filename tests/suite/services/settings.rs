@@ -101,8 +101,7 @@ fn a_wrong_value_names_its_place_and_never_a_secret() {
 }
 
 #[test]
-fn the_example_and_the_manual_cover_every_setting() {
-    let manual = include_str!("../../../docs/settings.md");
+fn the_example_covers_every_setting() {
     let is_setting =
         |line: &&str| line.starts_with("#") && !line.starts_with("# ") && line.len() > 1;
     let uncommented: Vec<_> =
@@ -120,7 +119,6 @@ fn the_example_and_the_manual_cover_every_setting() {
         }
         for (key, value) in settings {
             assert_ne!(value, &Value::Null, "the example lacks {key}");
-            assert!(manual.contains(&format!("`{key}`")), "the manual lacks {key}");
         }
     }
     from_file(EXAMPLE).settings();

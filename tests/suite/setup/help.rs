@@ -3,7 +3,7 @@ use clap::{Command, CommandFactory};
 use flowright::cli::Cli;
 
 /// The words from the last `flowright`, up to a pipe or a redirection.
-fn arguments(example: &str) -> Vec<&str> {
+pub fn arguments(example: &str) -> Vec<&str> {
     let word = regex::Regex::new(r#""([^"]*)"|'([^']*)'|(\S+)"#).unwrap();
     let words: Vec<_> = word.captures_iter(example).map(|it| it.extract::<1>().1[0]).collect();
     let words = &words[words.iter().rposition(|word| *word == "flowright").unwrap()..];
