@@ -55,7 +55,7 @@ pub async fn start(settings: Settings) -> anyhow::Result<Services> {
     Ok(Services::new(settings, store, catalog))
 }
 
-/// Sweeps the store, undoes deploys and trials that were cut off, and tells owners of drafts that
+/// Sweeps the store, undoes deploys, edits and trials that were cut off, and tells owners of drafts that
 /// can go, while the process stays up.
 pub async fn upkeep(services: Services) {
     loop {
@@ -68,7 +68,7 @@ pub async fn upkeep(services: Services) {
         if let Ok(deployer) = services.deployer()
             && let Err(error) = deployer.recover().await
         {
-            tracing::warn!(%error, "could not undo a deploy that was cut off");
+            tracing::warn!(%error, "could not undo a deploy or edit that was cut off");
         }
         if let Ok(n8n) = services.n8n()
             && let Err(error) = crate::trial::sweep(n8n).await
@@ -94,7 +94,8 @@ struct ScrubbedStderr;
 
 impl Write for ScrubbedStderr {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        io::stderr().write_all(redact::scrub(&String::from_utf8_lossy(event)).as_bytes())?;
+        // The formatter would report a full disk on standard error too, and that panics.
+        let _ = io::stderr().write_all(redact::scrub(&String::from_utf8_lossy(event)).as_bytes());
         Ok(event.len())
     }
 

@@ -11,6 +11,7 @@ mod lifecycle;
 mod limits;
 mod ownership;
 mod prepare;
+mod recovery;
 mod rerun;
 mod revise;
 
@@ -29,13 +30,11 @@ use crate::n8n::{N8n, N8nError};
 use crate::redact::Secrets;
 use crate::store::{Intent, Lock, State, Store, StoreError, Version, WorkflowRecord};
 use crate::team::Actor;
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Utc};
 use std::time::Duration;
 
 /// Longer than a dead process keeps its lock, and than most deploys take.
 const LOCK_PATIENCE: Duration = Duration::from_secs(60);
-/// How long after we lost track of a call n8n might still carry it out.
-const STRAGGLERS: TimeDelta = TimeDelta::minutes(15);
 const LONGEST_SUMMARY: usize = 500;
 
 #[derive(Clone, Copy)]
@@ -101,7 +100,7 @@ pub enum DeployError {
     NotArchived,
     #[error("the workflow was changed in n8n meanwhile; start again from how it is now")]
     ChangedMeanwhile,
-    #[error("{0}; putting the workflow back failed too, so look at it in n8n")]
+    #[error("{0}; putting the workflow back failed too, and will be tried again")]
     NotPutBack(Box<DeployError>),
     #[error(transparent)]
     N8n(#[from] N8nError),
@@ -141,27 +140,14 @@ impl<'a> Deployer<'a> {
         })
     }
 
-    /// Undoes every deploy that was cut off. Those still under way are left alone.
-    pub async fn recover(&self) -> Result<(), DeployError> {
-        for Intent { owner, key, .. } in self.store.intents().await? {
-            if let Some(lock) = self.store.try_lock(&lock_name(owner, &key)).await? {
-                let undone = self.undo_attempts(owner, &key).await;
-                lock.release().await;
-                undone?;
-            }
-        }
-        Ok(())
-    }
-
     async fn deploy_once(
         &self,
         ready: &Deployable,
         order: &Order,
         lock: &Lock,
     ) -> Result<Deployed, DeployError> {
-        if let Some(record) = self.store.workflow_deployed_as(ready.owner, &order.key).await? {
-            let (stored, workflow) = self.fetch(&record).await?;
-            return Ok(self.report(&record, &workflow, stored.active).await);
+        if let Some(deployed) = self.deployed_as(ready.owner, &order.key).await? {
+            return Ok(deployed);
         }
         if ready.delivery_token.is_some() && order.chat.is_none() {
             let message = "this workflow posts to its own chat, so deploy it from that chat";
@@ -190,6 +176,7 @@ impl<'a> Deployer<'a> {
             name: ready.for_n8n.name.clone(),
             started_at: Utc::now(),
         };
+        lock.check().await?;
         self.store.record_intent(&intent).await?;
         let stored = match self.n8n.create(&ready.for_n8n).await {
             Ok(stored) => stored,
@@ -252,32 +239,6 @@ impl<'a> Deployer<'a> {
             other => other.into(),
         })
     }
-
-    async fn abandon(&self, intent: &Intent) {
-        if let Err(error) = self.undo_attempts(intent.owner, &intent.key).await {
-            tracing::warn!(%error, "a failed deploy will be undone later");
-        }
-    }
-
-    /// The caller holds the deploy's lock. Intents are read afresh, since a finished deploy has
-    /// none, and its workflow must stay.
-    async fn undo_attempts(&self, owner: UserId, key: &str) -> Result<(), DeployError> {
-        let intents = self.store.intents().await?;
-        for intent in intents.iter().filter(|intent| intent.owner == owner && intent.key == key) {
-            // n8n's search gives punctuation a meaning.
-            let word =
-                intent.name.split(|c: char| !c.is_alphanumeric()).max_by_key(|word| word.len());
-            let named = self.n8n.workflows_named(word.unwrap_or_default()).await?;
-            let copy = named.iter().find(|stored| stored.has_node_id(&intent.marker));
-            if let Some(copy) = copy {
-                self.n8n.delete(&copy.id).await?;
-            }
-            if copy.is_some() || Utc::now() - intent.started_at > STRAGGLERS {
-                self.store.drop_intent(intent).await?;
-            }
-        }
-        Ok(())
-    }
 }
 
 impl DeployError {
@@ -320,6 +281,10 @@ fn admins_only(actor: &Actor) -> Result<(), DeployError> {
 
 fn lock_name(owner: UserId, key: &str) -> String {
     format!("deploy:{owner}:{key}")
+}
+
+fn workflow_lock_name(id: &str) -> String {
+    format!("workflow:{id}")
 }
 
 fn join(items: &[impl ToString]) -> String {

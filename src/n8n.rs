@@ -21,7 +21,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 const PAGE_SIZE: usize = 250;
 const MOST_PAGES: usize = 400;
@@ -128,7 +128,7 @@ impl N8n {
     /// The HTTP methods that a published workflow answers at a path such as `webhook/orders`.
     /// n8n tells them in reply to a CORS preflight, which runs nothing.
     pub async fn methods_at(&self, path: &str) -> Result<Vec<String>, N8nError> {
-        let _permit = self.calls.acquire().await;
+        let _permit = self.permit().await?;
         let request = self.http.request(Method::OPTIONS, self.direct_url(path));
         let response =
             request.header(ORIGIN, self.root.as_str()).timeout(self.timeout).send().await?;
@@ -145,10 +145,15 @@ impl N8n {
         request.header("X-N8N-API-KEY", self.key.expose()).timeout(self.timeout)
     }
 
-    async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, N8nError> {
+    /// Every call needs one. They are given in the order of asking.
+    async fn permit(&self) -> Result<SemaphorePermit<'_>, N8nError> {
         let waited = tokio::time::timeout(self.timeout * 4, self.calls.acquire()).await;
-        let _permit =
-            waited.map_err(|_| N8nError::Unreachable("too many calls are waiting".into()))?;
+        let permit = waited.ok().and_then(Result::ok);
+        permit.ok_or_else(|| N8nError::Unreachable("too many calls are waiting".into()))
+    }
+
+    async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, N8nError> {
+        let _permit = self.permit().await?;
         let response = request.send().await?;
         let status = response.status();
         let body = response.bytes().await?;

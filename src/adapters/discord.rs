@@ -80,7 +80,8 @@ impl Discord {
         self.runtime.attach(Platform::Discord, Arc::new(channel)).await;
         loop {
             reporter.standby();
-            if let Some(ended) = leadership.term(self.receive(me, reporter.clone())).await {
+            let receiving = self.receive(me, &leadership, reporter.clone());
+            if let Some(ended) = leadership.term(receiving).await {
                 return ended;
             }
         }
@@ -99,10 +100,16 @@ impl Discord {
         Ok(Identity { application, user: me.id, shards: http.get_bot_gateway().await?.shards })
     }
 
-    async fn receive(&self, me: Identity, reporter: Reporter) -> Result<(), DiscordError> {
+    async fn receive(
+        &self,
+        me: Identity,
+        leadership: &Leadership,
+        reporter: Reporter,
+    ) -> Result<(), DiscordError> {
         reporter.starting();
         let (queue, arrivals) = mpsc::channel(QUEUE);
-        let receiver = || Receiver::new(me.user, queue.clone(), reporter.clone());
+        let receiver =
+            || Receiver::new(me.user, queue.clone(), leadership.clone(), reporter.clone());
         let connect = || Connection::new(self.http(me), receiver());
         let connection = persist(&mut reporter.clone(), connect).await?;
         // What has arrived is stored even if the connection is closed meanwhile.

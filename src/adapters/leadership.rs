@@ -14,13 +14,23 @@ const TRY_EVERY: Duration = Duration::from_secs(2);
 
 /// This process's bid for the lead.
 pub struct Election {
-    leads: watch::Sender<bool>,
+    role: watch::Sender<Role>,
     withdrawn: CancellationToken,
     campaign: Option<JoinHandle<()>>,
 }
 
 #[derive(Clone)]
-pub struct Leadership(watch::Receiver<bool>);
+pub struct Leadership(watch::Sender<Role>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Follower,
+    Leader,
+    /// It led until its lease ran out, and cannot reach the store to learn who leads now. If the store
+    /// is down nobody does, so it stays connected: to tell users, and to keep what Discord would
+    /// not send again.
+    Caretaker,
+}
 
 impl Election {
     /// A process that shares no server has no replicas. It leads at once, and need not wait after a
@@ -29,13 +39,15 @@ impl Election {
         let settings = &services.settings;
         let is_alone = settings.database_url.is_none() && settings.redis_url.is_none();
         metrics::leads(is_alone);
-        let (leads, withdrawn) = (watch::Sender::new(is_alone), CancellationToken::new());
-        let campaign = campaign(services.store.clone(), leads.clone(), withdrawn.clone());
-        Self { leads, withdrawn, campaign: (!is_alone).then(|| tokio::spawn(campaign)) }
+        let role = watch::Sender::new(if is_alone { Role::Leader } else { Role::Follower });
+        let withdrawn = CancellationToken::new();
+        let campaign =
+            campaign(services.store.clone(), Leadership(role.clone()), withdrawn.clone());
+        Self { role, withdrawn, campaign: (!is_alone).then(|| tokio::spawn(campaign)) }
     }
 
     pub fn leadership(&self) -> Leadership {
-        Leadership(self.leads.subscribe())
+        Leadership(self.role.clone())
     }
 
     /// Hands the lease back, so that another replica need not wait for it to run out.
@@ -62,33 +74,51 @@ impl Leadership {
         while self.term(work()).await.is_none() {}
     }
 
-    async fn until(&self, wanted: bool) {
-        let is_over = self.0.clone().wait_for(|&leads| leads == wanted).await.is_err();
-        if is_over {
-            std::future::pending().await
+    /// Call it when a platform shows that another process receives too. One that has lost its lease
+    /// then makes way.
+    pub fn note_rival(&self) {
+        self.change(|role| if role == Role::Caretaker { Role::Follower } else { role });
+    }
+
+    fn change(&self, next: impl FnOnce(Role) -> Role) {
+        self.0.send_if_modified(|role| {
+            let before = std::mem::replace(role, next(*role));
+            if before != *role {
+                metrics::leads(*role == Role::Leader);
+                tracing::info!("this replica {}", role.news());
+            }
+            before != *role
+        });
+    }
+
+    async fn until(&self, leads: bool) {
+        // Waiting fails only without a sender, and we hold one.
+        drop(self.0.subscribe().wait_for(|&role| (role != Role::Follower) == leads).await);
+    }
+}
+
+impl Role {
+    fn news(self) -> &'static str {
+        match self {
+            Self::Follower => "no longer leads",
+            Self::Leader => "leads",
+            Self::Caretaker => "has lost its lease, and stays connected until another takes over",
         }
     }
 }
 
-async fn campaign(store: Store, leads: watch::Sender<bool>, withdrawn: CancellationToken) {
-    let announce = |won: bool| {
-        metrics::leads(won);
-        if leads.send_replace(won) != won {
-            tracing::info!("this replica {}", if won { "leads" } else { "no longer leads" });
-        }
-    };
+async fn campaign(store: Store, leadership: Leadership, withdrawn: CancellationToken) {
     while let Some(attempt) = withdrawn.run_until_cancelled(store.try_lock(LEASE_NAME)).await {
         match attempt {
             Ok(Some(lease)) => {
-                announce(true);
+                leadership.change(|_| Role::Leader);
                 if withdrawn.run_until_cancelled(lease.lost()).await.is_none() {
                     return lease.release().await;
                 }
+                leadership.change(|_| Role::Caretaker);
                 continue;
             }
-            Ok(None) => announce(false),
-            // While the store is away nobody can write, or take over. A leader stays connected, to
-            // tell users so and to keep what Discord would not send again.
+            Ok(None) => leadership.change(|_| Role::Follower),
             Err(error) => tracing::debug!(%error, "the lease is out of reach"),
         }
         withdrawn.run_until_cancelled(tokio::time::sleep(TRY_EVERY)).await;

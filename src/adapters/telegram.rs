@@ -81,7 +81,8 @@ impl Telegram {
         }
         loop {
             reporter.standby();
-            if let Some(ended) = leadership.term(self.receiver.poll(reporter.clone())).await {
+            let polling = self.receiver.poll(&leadership, reporter.clone());
+            if let Some(ended) = leadership.term(polling).await {
                 return ended;
             }
         }
@@ -122,9 +123,13 @@ async fn back_off(reporter: &mut Reporter, error: &RequestError) -> Result<(), T
     Ok(())
 }
 
+fn is_conflict(error: &RequestError) -> bool {
+    matches!(error, RequestError::Api(error) if error.to_string().contains("Conflict"))
+}
+
 fn cause(error: &RequestError) -> String {
     match error {
-        RequestError::Api(error) if error.to_string().contains("Conflict") => {
+        _ if is_conflict(error) => {
             "another program receives this bot's messages; stop it, or give each its own bot"
                 .to_owned()
         }

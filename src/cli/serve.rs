@@ -4,12 +4,14 @@ mod daemon;
 
 pub(super) use daemon::Daemon;
 
-use crate::adapters::leadership::{Election, Leadership};
+use crate::adapters::leadership::Election;
 use crate::adapters::{connect, delivery};
 use crate::agent::{Agent, Runtime, keep_watch};
 use crate::app;
 use crate::config::Settings;
-use crate::services::Services;
+use crate::store::Lock;
+#[cfg(any(feature = "discord", feature = "telegram"))]
+use crate::{adapters::leadership::Leadership, services::Services};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -28,8 +30,21 @@ impl Args {
                 || settings.web.enabled,
             "no platform is configured: set DISCORD_TOKEN or TELEGRAM_BOT_TOKEN, or try `flowright chat`"
         );
+        refuse_missing_features(&settings)?;
         app::run_logging("info", serve(settings))
     }
+}
+
+fn refuse_missing_features(settings: &Settings) -> anyhow::Result<()> {
+    for (feature, is_wanted, is_built) in [
+        ("discord", settings.discord.token.is_some(), cfg!(feature = "discord")),
+        ("telegram", settings.telegram.token.is_some(), cfg!(feature = "telegram")),
+        ("web", settings.web.enabled, cfg!(feature = "web")),
+        ("mcp", settings.mcp.callers().next().is_some(), cfg!(feature = "mcp")),
+    ] {
+        anyhow::ensure!(is_built || !is_wanted, "this build lacks the feature `{feature}`");
+    }
+    Ok(())
 }
 
 async fn serve(mut settings: Settings) -> anyhow::Result<ExitCode> {
@@ -44,15 +59,29 @@ async fn serve(mut settings: Settings) -> anyhow::Result<ExitCode> {
             "there is no admin: write to the bot, and put the id that it tells you in FLOWRIGHT_ADMINS"
         );
     }
+    if let Err(error) = Lock::inherit(&services.settings.data_dir) {
+        tracing::warn!(
+            "{error}; after a crash, the turns in hand will wait for their locks to expire"
+        );
+    }
     let runtime = Runtime::new(Agent::new(services.clone()));
     let election = Election::start(&services);
 
     daemon.monitor(&services.store);
     daemon.route(delivery::routes(services.store.clone(), runtime.clone()));
     daemon.route(connect::routes(services.clone()));
-    add_discord(&mut daemon, &services, &runtime, election.leadership())?;
+    #[cfg(feature = "discord")]
+    add_discord(&mut daemon, &services, &runtime, election.leadership());
+    #[cfg(feature = "telegram")]
     add_telegram(&mut daemon, &services, &runtime, election.leadership())?;
-    add_doors(&mut daemon, &services, &runtime)?;
+    #[cfg(feature = "web")]
+    if services.settings.web.enabled {
+        super::web::mount(&mut daemon, &services, &runtime);
+    }
+    #[cfg(feature = "mcp")]
+    if services.settings.mcp.callers().next().is_some() {
+        daemon.route(crate::adapters::mcp::routes(services.clone(), daemon.work()));
+    }
     let watched = services.clone();
     daemon.background(election.leadership().duty(move || keep_watch(watched.clone())));
     daemon.background(app::upkeep(services));
@@ -61,30 +90,15 @@ async fn serve(mut settings: Settings) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-#[cfg_attr(not(feature = "web"), allow(unused_variables))]
-fn add_doors(daemon: &mut Daemon, services: &Services, runtime: &Runtime) -> anyhow::Result<()> {
-    if services.settings.web.enabled {
-        anyhow::ensure!(cfg!(feature = "web"), "this build lacks the feature `web`");
-        #[cfg(feature = "web")]
-        super::web::mount(daemon, services, runtime);
-    }
-    if services.settings.mcp.callers().next().is_some() {
-        anyhow::ensure!(cfg!(feature = "mcp"), "this build lacks the feature `mcp`");
-        #[cfg(feature = "mcp")]
-        daemon.route(crate::adapters::mcp::routes(services.clone(), daemon.work()));
-    }
-    Ok(())
-}
-
 #[cfg(feature = "discord")]
 fn add_discord(
     daemon: &mut Daemon,
     services: &Services,
     runtime: &Runtime,
     leadership: Leadership,
-) -> anyhow::Result<()> {
+) {
     let settings = services.settings.discord.clone();
-    let Some(token) = settings.token else { return Ok(()) };
+    let Some(token) = settings.token else { return };
     let discord = crate::adapters::discord::Discord {
         token,
         api_url: settings.api_url,
@@ -92,7 +106,6 @@ fn add_discord(
         catalog: services.catalog().clone(),
     };
     daemon.front_end("discord", |reporter| discord.run(leadership, reporter));
-    Ok(())
 }
 
 #[cfg(feature = "telegram")]
@@ -108,33 +121,5 @@ fn add_telegram(
         Telegram::new(token, &services.settings, runtime.clone(), services.catalog().clone())?;
     daemon.route(telegram.routes());
     daemon.front_end("telegram", |reporter| telegram.run(leadership, reporter));
-    Ok(())
-}
-
-#[cfg(not(feature = "discord"))]
-fn add_discord(
-    _: &mut Daemon,
-    services: &Services,
-    _: &Runtime,
-    _: Leadership,
-) -> anyhow::Result<()> {
-    anyhow::ensure!(
-        services.settings.discord.token.is_none(),
-        "this build lacks the feature `discord`"
-    );
-    Ok(())
-}
-
-#[cfg(not(feature = "telegram"))]
-fn add_telegram(
-    _: &mut Daemon,
-    services: &Services,
-    _: &Runtime,
-    _: Leadership,
-) -> anyhow::Result<()> {
-    anyhow::ensure!(
-        services.settings.telegram.token.is_none(),
-        "this build lacks the feature `telegram`"
-    );
     Ok(())
 }

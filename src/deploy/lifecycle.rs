@@ -1,12 +1,14 @@
 //! What an owner does with a deployed workflow. Every call starts from the owner's own records.
+//!
+//! The record changes last, so a call that was cut off can simply be made again.
 
 use super::revise::Present;
-use super::{DeployError, Deployed, Deployer, LOCK_PATIENCE, prepare};
+use super::{DeployError, Deployed, Deployer, LOCK_PATIENCE, prepare, workflow_lock_name};
 use crate::diagnostic::Diagnostic;
 use crate::message::UserId;
 use crate::n8n::{N8nError, Run, Stored};
 use crate::redact::{Secrets, excerpt};
-use crate::store::{State, WorkflowRecord};
+use crate::store::{Lock, State, WorkflowRecord};
 use crate::workflow::{Workflow, read};
 
 impl Deployer<'_> {
@@ -16,6 +18,9 @@ impl Deployer<'_> {
             let Present { stored, live: workflow, version, is_ours, .. } =
                 self.present(&record).await?;
             if stored.active {
+                if record.state != State::On {
+                    self.store.audit(owner, "turn-on", id, &record.name).await?;
+                }
                 self.store.set_state(&record, State::On).await?;
                 return Ok(self.report(&record, &workflow, true).await);
             }
@@ -23,8 +28,8 @@ impl Deployer<'_> {
             self.check_grants(owner, &workflow).await?;
             let publishing = async {
                 self.publish_in_n8n(id).await?;
-                self.store.set_state(&record, State::On).await?;
                 self.store.audit(owner, "turn-on", id, &record.name).await?;
+                self.store.set_state(&record, State::On).await?;
                 Ok(self.report(&record, &workflow, true).await)
             };
             let mut deployed = self.holding_paths(&self.addresses(&workflow), publishing).await?;
@@ -57,8 +62,8 @@ impl Deployer<'_> {
                 Ok(_) | Err(DeployError::Gone) => {}
                 Err(error) => return Err(error),
             }
-            self.store.set_state(&record, State::Archived).await?;
-            Ok(self.store.audit(owner, "delete", id, &record.name).await?)
+            self.store.audit(owner, "delete", id, &record.name).await?;
+            Ok(self.store.set_state(&record, State::Archived).await?)
         })
         .await
     }
@@ -71,8 +76,8 @@ impl Deployer<'_> {
                 self.n8n.unarchive(id).await?;
             }
             let state = if stored.active { State::On } else { State::Off };
-            self.store.set_state(&record, state).await?;
-            Ok(self.store.audit(owner, "restore", id, &record.name).await?)
+            self.store.audit(owner, "restore", id, &record.name).await?;
+            Ok(self.store.set_state(&record, state).await?)
         })
         .await
     }
@@ -169,7 +174,6 @@ impl Deployer<'_> {
         self.store.workflow_of(owner, id).await?.ok_or(DeployError::NotFound)
     }
 
-    /// One change at a time to each workflow: n8n itself lets them overlap.
     pub(super) async fn changing<T, F>(
         &self,
         owner: UserId,
@@ -179,11 +183,23 @@ impl Deployer<'_> {
     where
         F: Future<Output = Result<T, DeployError>>,
     {
-        self.owned(owner, id).await?;
-        let lock = self.store.lock(&format!("workflow:{id}"), LOCK_PATIENCE).await?;
-        let result = async { change(self.owned(owner, id).await?).await }.await;
+        let (record, lock) = self.lock_workflow(owner, id).await?;
+        let result = change(record).await;
         lock.release().await;
         result
+    }
+
+    /// One change at a time to each workflow: n8n itself lets them overlap.
+    pub(super) async fn lock_workflow(
+        &self,
+        owner: UserId,
+        id: &str,
+    ) -> Result<(WorkflowRecord, Lock), DeployError> {
+        self.owned(owner, id).await?;
+        let lock = self.store.lock(&workflow_lock_name(id), LOCK_PATIENCE).await?;
+        let record = self.owned(owner, id).await?;
+        self.undo_cut_edit(&record).await?;
+        Ok((record, lock))
     }
 }
 

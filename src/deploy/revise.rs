@@ -5,6 +5,7 @@
 
 mod carry;
 mod present;
+mod way_back;
 
 pub(super) use present::Present;
 
@@ -12,13 +13,14 @@ use super::{Address, Approves, DeployError, Deployed, Deployer, Order, Proposal}
 use crate::credentials;
 use crate::diagnostic::Diagnostic;
 use crate::message::{Chat, UserId};
-use crate::n8n::{N8nError, Stored};
+use crate::n8n::N8nError;
 use crate::redact::Secrets;
 use crate::store::upkeep::{NewVersion, Origin, VersionNote};
-use crate::store::{State, WorkflowRecord};
+use crate::store::{Lock, State, WorkflowRecord};
 use crate::team::Actor;
 use crate::workflow::Workflow;
 use serde::{Deserialize, Serialize};
+use way_back::WayBack;
 
 /// A deployed workflow as it stood when an edit began.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -77,7 +79,8 @@ impl Deployer<'_> {
         Ok(Some((base, workflow)))
     }
 
-    /// Puts `edited` in the place of `base`. If that fails, n8n is left as it was.
+    /// Puts `edited` in the place of `base`. If that fails, n8n is left as it was. An order that is
+    /// given again is not carried out again.
     pub async fn revise(
         &self,
         actor: &Actor,
@@ -87,7 +90,11 @@ impl Deployer<'_> {
         secrets: &Secrets,
         order: &Order,
     ) -> Result<Deployed, DeployError> {
-        self.changing(actor.user, &base.id, |record| async move {
+        let (record, lock) = self.lock_workflow(actor.user, &base.id).await?;
+        let revising = async {
+            if self.store.was_edited_as(&record, &order.key).await? {
+                return self.report_again(&record).await;
+            }
             let present = self.present(&record).await?;
             if present.stamp() != base.stamp {
                 return Err(DeployError::ChangedMeanwhile);
@@ -101,11 +108,13 @@ impl Deployer<'_> {
                 ..Proposal::new(actor, &edited, secrets)
             };
             let ready = self.prepare(proposal).await?;
-            let for_n8n = carry::untouched(&present, &edited, &ready);
+            let way = WayBack::new(&present, carry::untouched(&present, &edited, &ready));
             let delivery = self.delivery(&record, base, order, &ready.delivery_token).await?;
             let undo_to = self.keep(&record, &present, base).await?;
             let saving = async {
-                let stored = self.put(&present, &for_n8n).await?;
+                lock.check().await?;
+                self.store.begin_edit(&record, &order.key, &way).await?;
+                let stored = self.put(&record, &way, &way.edited).await?;
                 let version = present::version(&stored, secrets.clone())?;
                 let new = NewVersion {
                     version: &version,
@@ -114,17 +123,22 @@ impl Deployer<'_> {
                     undo_to,
                     delivery,
                 };
+                lock.check().await?;
                 Ok(self.store.add_version(&record, new).await?)
             };
-            self.or_put_back(&present, &for_n8n, secrets, saving).await?;
+            let saving = self.or_put_back(&record, &way, &lock, secrets, saving);
+            self.holding_paths(&self.new_addresses(&present, &way.edited), saving).await?;
             let record = self.owned(actor.user, &base.id).await?;
-            let action = if base.back_to.is_some() { "undo" } else { "edit" };
-            self.note_deployed(&ready, &record, action).await?;
             let state = if present.stored.active { State::On } else { State::Off };
             self.store.set_state(&record, state).await?;
-            Ok(self.report(&record, &for_n8n, present.stored.active).await)
-        })
-        .await
+            let action = if base.back_to.is_some() { "undo" } else { "edit" };
+            self.note_deployed(&ready, &record, action).await?;
+            self.store.end_edit(&record).await?;
+            Ok(self.report(&record, &way.edited, present.stored.active).await)
+        };
+        let result = revising.await;
+        lock.release().await;
+        result
     }
 
     /// A step that is brought back posts where it used to.
@@ -174,54 +188,38 @@ impl Deployer<'_> {
         })
     }
 
-    /// Runs `saving` while any new addresses are held. n8n keeps a draft and settings that it
-    /// refused to publish, so a failure writes the earlier ones again.
-    async fn or_put_back<T>(
-        &self,
-        present: &Present,
-        for_n8n: &Workflow,
-        secrets: &Secrets,
-        saving: impl Future<Output = Result<T, DeployError>>,
-    ) -> Result<T, DeployError> {
+    /// Those that the edit would take into use.
+    fn new_addresses(&self, present: &Present, edited: &Workflow) -> Vec<Address> {
         let own = self.addresses(&present.live);
-        let mut new = self.addresses(for_n8n);
+        let mut new = self.addresses(edited);
         let is_own = |new: &Address| {
             own.iter().any(|own| (&own.method, &own.url) == (&new.method, &new.url))
         };
         new.retain(|address| present.stored.active && !is_own(address));
-        self.holding_paths(&new, async {
-            let error = match saving.await {
-                Ok(saved) => return Ok(saved),
-                Err(DeployError::N8n(N8nError::Rejected(why))) => {
-                    N8nError::Rejected(secrets.scrub(&why)).into()
-                }
-                Err(error) => error,
-            };
-            match self.put(present, &present.live).await {
-                Ok(_) => Err(error),
-                Err(_) if self.is_as_before(present).await => Err(error),
-                Err(_) => Err(DeployError::NotPutBack(Box::new(error))),
+        new
+    }
+
+    async fn or_put_back<T>(
+        &self,
+        record: &WorkflowRecord,
+        way: &WayBack,
+        lock: &Lock,
+        secrets: &Secrets,
+        saving: impl Future<Output = Result<T, DeployError>>,
+    ) -> Result<T, DeployError> {
+        let error = match saving.await {
+            Ok(saved) => return Ok(saved),
+            Err(DeployError::N8n(N8nError::Rejected(why))) => {
+                N8nError::Rejected(secrets.scrub(&why)).into()
             }
-        })
-        .await
-    }
-
-    /// Makes `workflow` the one that runs, and leaves any unfinished changes in the editor.
-    async fn put(&self, present: &Present, workflow: &Workflow) -> Result<Stored, DeployError> {
-        let id = &present.stored.id;
-        let published = self.n8n.update(id, workflow).await;
-        if present.has_unfinished() {
-            // A workflow has one name and one set of settings, published or not.
-            let (name, settings) = (workflow.name.clone(), workflow.settings.clone());
-            self.n8n.save_draft(id, &Workflow { name, settings, ..present.draft.clone() }).await?;
+            Err(error) => error,
+        };
+        // Without the lock, that is left to whoever has it next.
+        lock.check().await?;
+        if self.put_back(record, way).await.is_err() {
+            return Err(DeployError::NotPutBack(Box::new(error)));
         }
-        Ok(published?)
-    }
-
-    async fn is_as_before(&self, present: &Present) -> bool {
-        let Ok(stored) = self.n8n.workflow(&present.stored.id).await else { return false };
-        stored.active == present.stored.active
-            && stored.workflow().is_ok_and(|draft| draft == present.draft)
-            && stored.published().is_ok_and(|live| live == present.live)
+        self.store.end_edit(record).await?;
+        Err(error)
     }
 }

@@ -18,6 +18,7 @@ impl N8n {
     /// Posts to a path such as `webhook/orders`, and says whether a workflow is served there.
     pub async fn call(&self, path: &str, body: &impl Serialize) -> Result<bool, N8nError> {
         let request = self.http.post(self.direct_url(path)).json(body).timeout(self.timeout);
+        let _permit = self.permit().await?;
         let response = request.send().await?;
         match response.status() {
             StatusCode::NOT_FOUND => Ok(false),
@@ -34,6 +35,7 @@ impl N8n {
     ) -> Result<Option<Vec<Ended>>, N8nError> {
         let request = self.request(Method::GET, &["executions"]);
         let request = request.query(&[("workflowId", workflow_id), ("includeData", "true")]);
+        let _permit = self.permit().await?;
         let mut response = request.send().await?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {

@@ -40,6 +40,9 @@ pub enum StoreError {
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
+        if matches!(error, sqlx::Error::PoolTimedOut) {
+            return Self::Database("it does not answer".into());
+        }
         let Some(reply) = error.as_database_error() else {
             return Self::Database(excerpt(&error.to_string()));
         };
@@ -47,7 +50,7 @@ impl From<sqlx::Error> for StoreError {
         // SQLite's codes are short, and PostgreSQL's have five characters.
         match reply.code().as_deref() {
             Some("11" | "26" | "267" | "523" | "779" | "XX001" | "XX002") => Self::Damaged(message),
-            Some("13" | "53100") => Self::DiskFull,
+            Some("13" | "4874" | "53100") => Self::DiskFull,
             _ => Self::Database(message),
         }
     }

@@ -1,11 +1,14 @@
 //! Locks that hold across processes, and that a dead process soon gives up.
 
+mod succession;
+
 use super::short_lived::Fence;
 use super::{Store, StoreError};
 use serde::Serialize;
+use std::path::Path;
 use std::time::Duration;
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 const LEASE: Duration = Duration::from_secs(15);
@@ -23,8 +26,9 @@ pub struct Lock {
 
 impl Store {
     pub async fn try_lock(&self, name: &str) -> Result<Option<Lock>, StoreError> {
-        let fence = Fence { key: format!("lock:{name}"), holder: uuid::Uuid::new_v4().to_string() };
-        if !self.short_lived.put_new(&fence.key, &fence.holder, LEASE).await? {
+        let fence = Fence { key: format!("lock:{name}"), holder: succession::new_holder() };
+        let put = || self.short_lived.put_new(&fence.key, &fence.holder, LEASE);
+        if !(put().await? || self.free_if_dead(&fence.key).await? && put().await?) {
             return Ok(None);
         }
         let ended = CancellationToken::new();
@@ -47,9 +51,26 @@ impl Store {
             pause = LONGEST_PAUSE.min(pause * 2);
         }
     }
+
+    async fn free_if_dead(&self, key: &str) -> Result<bool, StoreError> {
+        if !succession::has_predecessors() {
+            return Ok(false);
+        }
+        match self.short_lived.get(key).await?.filter(|holder| succession::is_dead(holder)) {
+            Some(holder) => {
+                self.short_lived.delete(key, Some(&Fence { key: key.into(), holder })).await
+            }
+            None => Ok(false),
+        }
+    }
 }
 
 impl Lock {
+    /// From now on, this process need not wait for the locks of daemons that died in the same folder.
+    pub fn inherit(data_dir: &Path) -> Result<(), StoreError> {
+        succession::take_seat(data_dir)
+    }
+
     /// As [`Store::put`], but only if the lock is still ours at the moment of the write.
     pub async fn put(
         &self,
@@ -97,14 +118,15 @@ impl Drop for Lock {
 
 async fn renew(store: Store, fence: Fence, ended: CancellationToken) {
     let mut renewed = Instant::now();
-    loop {
+    let attempt = async || {
         sleep(RENEW_EVERY).await;
-        match extend(&store, &fence).await {
-            Ok(true) => renewed = Instant::now(),
-            Err(error) if renewed.elapsed() + RENEW_EVERY < LEASE => {
-                tracing::debug!(lock = fence.key, %error, "could not renew a lock");
-            }
-            Ok(false) | Err(_) => return ended.cancel(),
+        extend(&store, &fence).await
+    };
+    loop {
+        match timeout_at(renewed + LEASE, attempt()).await {
+            Ok(Ok(true)) => renewed = Instant::now(),
+            Ok(Err(error)) => tracing::debug!(lock = fence.key, %error, "could not renew a lock"),
+            Ok(Ok(false)) | Err(_) => return ended.cancel(),
         }
     }
 }

@@ -23,7 +23,8 @@ const FORGETTING: &[&str] = &[
     "DELETE FROM known_issues WHERE owner = $1",
     "DELETE FROM breakers WHERE owner = $1",
     // On Telegram, a private chat has its user's id.
-    "DELETE FROM queue_entries WHERE lane IN ($1, REPLACE($1, 'telegram:', 'telegram:chat:'))",
+    "DELETE FROM queue_entries
+         WHERE lane IN ($1, $1 || ':refused', REPLACE($1, 'telegram:', 'telegram:chat:'))",
     "UPDATE audit_log SET detail = '' WHERE actor = $1
          OR REPLACE(detail, ',', ' ') || ' ' LIKE '%' || $1 || ' %'
          OR subject IN (SELECT subject FROM audit_log WHERE actor = $1 AND action = 'erase')",

@@ -1,5 +1,6 @@
 //! Opens the database and brings its tables up to date.
 
+use super::seal::KEY_FILE;
 use super::{Sealer, StoreError};
 use crate::config::Settings;
 use sqlx::any::AnyPoolOptions;
@@ -18,10 +19,13 @@ pub(super) const MIGRATIONS: &[(&str, &str)] = &[
     ("teams", include_str!("migrations/teams.sql")),
     ("upkeep", include_str!("migrations/upkeep.sql")),
     ("memory", include_str!("migrations/memory.sql")),
+    ("edits", include_str!("migrations/edits.sql")),
 ];
 
 const DATABASE_FILE: &str = "flowright.db";
 const PATIENCE: Duration = Duration::from_secs(20);
+/// A pool keeps trying a server that is down for so long, while users wait to be told.
+const SERVER_PATIENCE: Duration = Duration::from_secs(5);
 /// A larger file would slow every start. Damage in it is reported when it is met.
 const MOST_PAGES_CHECKED: i64 = 4096;
 
@@ -53,7 +57,8 @@ pub(super) async fn connect(settings: &Settings) -> Result<(AnyPool, Dialect), S
             // A pool would keep trying, and then report only that it had timed out.
             let first = tokio::time::timeout(PATIENCE, AnyConnection::connect(url)).await;
             first.map_err(|_| StoreError::Database("it does not answer".into()))??.close().await?;
-            return Ok((options.max_connections(8).connect(url).await?, Dialect::Postgres));
+            let options = options.acquire_timeout(SERVER_PATIENCE).max_connections(8);
+            return Ok((options.connect(url).await?, Dialect::Postgres));
         }
         Some(url) => {
             let path = url.strip_prefix("sqlite:").ok_or(StoreError::UnknownDatabase)?;
@@ -61,6 +66,7 @@ pub(super) async fn connect(settings: &Settings) -> Result<(AnyPool, Dialect), S
             path.split_once('?').map_or(path, |(path, _)| path).into()
         }
     };
+    let is_emptied = has_been_emptied(&file);
     let url = create_private(&file).map_err(|error| StoreError::file(&file, error))?;
     // SQLite has one writer anyway, and queueing here is quicker than its own sleeping.
     let options = options.max_connections(1).test_before_acquire(false).after_connect(|link, _| {
@@ -69,6 +75,9 @@ pub(super) async fn connect(settings: &Settings) -> Result<(AnyPool, Dialect), S
         })
     });
     let opening = async {
+        if is_emptied {
+            return Err(StoreError::Damaged("it is empty".into()));
+        }
         // A pool would meet a damaged schema too, but report only that it had timed out.
         AnyConnection::connect(&url).await?.execute("SELECT COUNT(*) FROM sqlite_master").await?;
         let pool = options.connect(&url).await?;
@@ -80,6 +89,15 @@ pub(super) async fn connect(settings: &Settings) -> Result<(AnyPool, Dialect), S
         StoreError::Damaged(why) => StoreError::Damaged(format!("{}: {why}", file.display())),
         other => other,
     })
+}
+
+/// SQLite would take it for a new database, and delete its log. A new one has neither a log nor a key.
+fn has_been_emptied(file: &Path) -> bool {
+    let size = |path: &Path| path.metadata().ok().map(|it| it.len());
+    let mut log = file.as_os_str().to_owned();
+    log.push("-wal");
+    let was_used = size(log.as_ref()) > Some(0) || file.with_file_name(KEY_FILE).exists();
+    was_used && size(file) == Some(0)
 }
 
 /// Makes the file if it is new, for its owner alone, and gives its address.

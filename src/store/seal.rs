@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-const KEY_FILE: &str = "secret.key";
+pub(super) const KEY_FILE: &str = "secret.key";
 const KEY_CHECK: &str = "key check";
 const SHORTEST_KEY: usize = 16;
 

@@ -1,5 +1,6 @@
 //! What edits and the watcher keep.
 
+mod edits;
 mod versions;
 mod watches;
 

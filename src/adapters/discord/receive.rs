@@ -4,12 +4,14 @@ use super::translate::{self, Origin};
 use super::{QUEUE, call, components};
 use crate::adapters::health::Reporter;
 use crate::adapters::incoming::accept_all;
+use crate::adapters::leadership::Leadership;
 use crate::agent::Runtime;
 use crate::message::Message;
+use futures::TryFutureExt;
 use serenity::all::{
     self as discord, ChannelId, ConnectionStage, Context, CreateInteractionResponse,
-    CreateInteractionResponseMessage, EventHandler, Http, Interaction, ShardStageUpdateEvent,
-    UserId,
+    CreateInteractionResponseMessage, EventHandler, Http, HttpError, Interaction,
+    ShardStageUpdateEvent, UserId,
 };
 use std::collections::HashMap;
 use std::time::Duration;
@@ -22,14 +24,20 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 pub struct Receiver {
     me: UserId,
     queue: mpsc::Sender<Message>,
+    leadership: Leadership,
     reporter: Reporter,
     /// For each channel, the one that it is a thread of.
     parents: Mutex<HashMap<ChannelId, Option<i64>>>,
 }
 
 impl Receiver {
-    pub fn new(me: UserId, queue: mpsc::Sender<Message>, reporter: Reporter) -> Self {
-        Self { me, queue, reporter, parents: Mutex::default() }
+    pub fn new(
+        me: UserId,
+        queue: mpsc::Sender<Message>,
+        leadership: Leadership,
+        reporter: Reporter,
+    ) -> Self {
+        Self { me, queue, leadership, reporter, parents: Mutex::default() }
     }
 
     async fn parent(&self, http: &Http, channel: ChannelId) -> Option<i64> {
@@ -102,8 +110,13 @@ impl EventHandler for Receiver {
         };
         // This comes before the inbox: it is due within three seconds, and before any answer.
         let (id, token) = (interaction.id(), interaction.token());
-        match call(context.http.create_interaction_response(id, token, &response, Vec::new())).await
-        {
+        let responding = context.http.create_interaction_response(id, token, &response, Vec::new());
+        let responding = responding.inspect_err(|error| {
+            if was_acknowledged(error) {
+                self.leadership.note_rival();
+            }
+        });
+        match call(responding).await {
             Ok(()) if matches!(response, CreateInteractionResponse::Modal(_)) => return,
             Ok(()) => {}
             Err(error) => {
@@ -113,6 +126,13 @@ impl EventHandler for Receiver {
         }
         self.enqueue(message);
     }
+}
+
+/// Discord gives an event to every connection, and takes the first response.
+fn was_acknowledged(error: &serenity::Error) -> bool {
+    const ALREADY_ACKNOWLEDGED: isize = 40060;
+    matches!(error, serenity::Error::Http(HttpError::UnsuccessfulRequest(response))
+        if response.error.code == ALREADY_ACKNOWLEDGED)
 }
 
 /// Moves what arrives into the inbox, until the connection is `closed` and nothing is left. Discord

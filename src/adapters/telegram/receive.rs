@@ -1,9 +1,10 @@
 //! Gets updates, by polling or through a webhook. Either way Telegram hears that we have an update
 //! only once it is in the inbox, and sends it again otherwise.
 
-use super::{TelegramError, back_off, cause, translate};
+use super::{TelegramError, back_off, cause, is_conflict, translate};
 use crate::adapters::health::Reporter;
 use crate::adapters::incoming::accept_all;
+use crate::adapters::leadership::Leadership;
 use crate::agent::Runtime;
 use crate::config::{MissingSetting, Secret, Settings};
 use crate::store::StoreError;
@@ -37,7 +38,11 @@ pub struct Webhook {
 }
 
 impl Receiver {
-    pub async fn poll(&self, mut reporter: Reporter) -> Result<(), TelegramError> {
+    pub async fn poll(
+        &self,
+        leadership: &Leadership,
+        mut reporter: Reporter,
+    ) -> Result<(), TelegramError> {
         reporter.up();
         let mut offset = 0;
         loop {
@@ -52,7 +57,12 @@ impl Receiver {
                     }
                     Err(error) => reporter.back_off(error).await,
                 },
-                Err(error) => back_off(&mut reporter, &error).await?,
+                Err(error) => {
+                    if is_conflict(&error) {
+                        leadership.note_rival();
+                    }
+                    back_off(&mut reporter, &error).await?;
+                }
             }
         }
     }

@@ -102,10 +102,16 @@ async fn deploy(
             deployer.revise(&turn.actor, approves, base, workflow, &draft.secrets, &order);
         return Ok(Box::pin(revising).await?);
     }
-    let proposal = Proposal::new(&turn.actor, workflow, &draft.secrets);
-    let ready = deployer.prepare(Proposal { approves, publish, ..proposal }).await?;
-    turn.hold_lock().await?;
-    let deployed = deployer.deploy(ready, &order).await?;
+    // After a crash the workflow may exist already, and count against the quota.
+    let deployed = match deployer.deployed_as(turn.user, &order.key).await? {
+        Some(deployed) => deployed,
+        None => {
+            let proposal = Proposal::new(&turn.actor, workflow, &draft.secrets);
+            let ready = deployer.prepare(Proposal { approves, publish, ..proposal }).await?;
+            turn.hold_lock().await?;
+            deployer.deploy(ready, &order).await?
+        }
+    };
     if let Some(plan) = &draft.plan {
         let memory = Memory::of(turn.services);
         memory.learn(turn.user, &order.summary, plan, &draft.secrets, &deployed.id).await;

@@ -1,6 +1,6 @@
 //! What an owner does about a failed run: ask why, have it fixed, retry it, or hear no more of it.
 
-use super::{Acted, edit, executions, try_out};
+use super::{Acted, edit, executions, run_now, try_out};
 use crate::agent::intent::{Followup, Intent, Target, Verb};
 use crate::agent::outcome::{Asking, Outcome};
 use crate::agent::phrase::{bold, phrase};
@@ -80,6 +80,9 @@ pub async fn retry(
         return Ok(warning(turn, record, &failed));
     }
     turn.hold_lock().await?;
+    if let Some(outcome) = run_now::if_begun_before(turn, record).await? {
+        return Ok(outcome);
+    }
     let deployer = turn.services.deployer()?;
     Ok(match deployer.retry(turn.user, &record.id, &failed.breakdown.run).await? {
         Some(run) => executions::ended(record, &run),

@@ -12,7 +12,7 @@ const TOO_FAST: &str = "That is too fast, so I skipped some messages. Wait a min
 
 pub struct Floodgate {
     messages: Option<DefaultKeyedRateLimiter<UserId>>,
-    warnings: DefaultKeyedRateLimiter<(UserId, &'static str)>,
+    warnings: DefaultKeyedRateLimiter<UserId>,
 }
 
 impl Floodgate {
@@ -21,7 +21,7 @@ impl Floodgate {
         let limiter = |count| RateLimiter::keyed(Quota::per_minute(count));
         Self {
             messages: NonZeroU32::new(messages_per_minute).map(limiter),
-            warnings: RateLimiter::keyed(Quota::per_minute(NonZeroU32::MIN)),
+            warnings: limiter(NonZeroU32::MIN),
         }
     }
 
@@ -29,8 +29,8 @@ impl Floodgate {
         self.messages.as_ref().is_none_or(|limiter| limiter.check_key(&user).is_ok())
     }
 
-    pub fn is_due_a_warning(&self, user: UserId, warning: &'static str) -> bool {
-        self.warnings.check_key(&(user, warning)).is_ok()
+    fn is_due_a_warning(&self, user: UserId) -> bool {
+        self.warnings.check_key(&user).is_ok()
     }
 
     pub fn forget_the_quiet(&self) {
@@ -42,7 +42,7 @@ impl Floodgate {
 impl Runtime {
     pub(super) fn warn_of_flood(&self, user: UserId, message: Message) {
         metrics::message_skipped();
-        let is_due = self.0.floodgate.is_due_a_warning(user, TOO_FAST);
+        let is_due = self.0.floodgate.is_due_a_warning(user);
         let Some(channel) = self.channel(user.platform).filter(|_| is_due) else { return };
         let runtime = self.clone();
         self.0.tasks.spawn(async move {

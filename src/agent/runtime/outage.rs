@@ -3,11 +3,27 @@
 use super::{Runtime, lane_owner};
 use crate::agent::outcome::Outcome;
 use crate::agent::phrase::Phrase;
-use crate::message::{Message, Recipient};
+use crate::message::{Message, Recipient, UserId};
 use crate::metrics;
 use crate::store::StoreError;
+use std::collections::HashSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub const OUTAGE_NOTE: &str = "I cannot reach my own records just now. I will answer when I can.";
+
+/// Those who were told, and have had no answer since. One note lasts however long the outage does.
+#[derive(Default)]
+pub struct Told(Mutex<HashSet<UserId>>);
+
+impl Told {
+    pub fn forget(&self, user: UserId) {
+        self.all().remove(&user);
+    }
+
+    fn all(&self) -> MutexGuard<'_, HashSet<UserId>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 impl Runtime {
     /// Not as a reply, since the message will get its own.
@@ -18,7 +34,7 @@ impl Runtime {
         metrics::turn_failed("store");
         let user = lane_owner(message);
         let Some(channel) = self.channel(user.platform) else { return };
-        if !self.0.floodgate.is_due_a_warning(user, OUTAGE_NOTE) {
+        if !self.0.told.all().insert(user) {
             return;
         }
         let (runtime, message) = (self.clone(), message.clone());

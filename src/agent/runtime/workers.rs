@@ -121,6 +121,7 @@ impl Runtime {
             let taken = self.take(&entry, user, &lock, &*channel).await;
             taken.inspect_err(|error| self.tell_of_outage(&entry.item.message, error))?;
             inbox.done(entry.seq).await?;
+            self.0.told.forget(user);
         }
         lock.release().await;
         Ok(())
