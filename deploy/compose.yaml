@@ -35,7 +35,7 @@ services:
     image: n8nio/n8n:2.41.1
     environment:
       N8N_EDITOR_BASE_URL: ${N8N_PUBLIC_URL:-http://localhost:5678}
-      WEBHOOK_URL: ${N8N_PUBLIC_URL:-http://localhost:5678}
+      N8N_WEBHOOK_URL: ${N8N_PUBLIC_URL:-http://localhost:5678}
       GENERIC_TIMEZONE: ${FLOWRIGHT_TIMEZONE:-UTC}
       N8N_DIAGNOSTICS_ENABLED: "false"
       # Workflows may call no private address but Flowright's.

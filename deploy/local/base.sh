@@ -111,11 +111,11 @@ await_server() {
   done
 }
 
-# stop_server FOLDER: asks it to end, and ends it after 30 seconds.
+# stop_server FOLDER [SIGNAL]: asks it to end, and ends it after 30 seconds.
 stop_server() {
   local deadline=$((SECONDS + 30))
   is_running "$1" || return 0
-  kill -TERM -- "-$(<"$1/pid")"
+  kill "-${2:-TERM}" -- "-$(<"$1/pid")"
   while is_running "$1" && ((SECONDS < deadline)); do sleep 0.2; done
   if is_running "$1"; then kill -KILL -- "-$(<"$1/pid")"; fi
   rm "$1/pid" "$1/started"

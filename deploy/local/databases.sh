@@ -1,12 +1,14 @@
 # shellcheck shell=bash
-# Redis and PostgreSQL on loopback, holding nothing that outlives them.
+# Redis and PostgreSQL on loopback, for tests. One that is started again in its folder has its port again.
 
-# start_redis FOLDER: afterwards FOLDER holds the file url.
+port_of() { if [[ -s $1/url ]]; then sed -E 's|.*:([0-9]+).*|\1|' "$1/url"; else free_port; fi; }
+
+# start_redis FOLDER [OPTION...]: afterwards FOLDER holds the file url.
 start_redis() {
   local folder=$1 port
   provide redis-server
-  port=$(free_port)
-  start_server "$folder" redis-server --bind 127.0.0.1 --port "$port" --save '' --appendonly no
+  port=$(port_of "$folder")
+  start_server "$folder" redis-server --bind 127.0.0.1 --port "$port" --save '' --appendonly no "${@:2}"
   await_server "$folder" redis-cli -p "$port" ping
   echo "redis://127.0.0.1:$port" >"$folder/url"
 }
@@ -16,15 +18,16 @@ start_redis() {
 start_postgres() {
   local folder=$1 port as_user=(env)
   provide_postgres
-  port=$(free_port)
+  port=$(port_of "$folder")
   mkdir -p "$folder/data"
   # PostgreSQL refuses to run as root.
   if ((EUID == 0)); then
     chown nobody "$folder/data"
     as_user=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
   fi
-  logged "$folder/initdb.log" "${as_user[@]}" initdb --pgdata "$folder/data" --username flowright \
-    --auth trust --encoding UTF8 --no-locale --no-sync
+  [[ -s $folder/url ]] ||
+    logged "$folder/initdb.log" "${as_user[@]}" initdb --pgdata "$folder/data" --username flowright \
+      --auth trust --encoding UTF8 --no-locale --no-sync
   start_server "$folder" "${as_user[@]}" postgres -D "$folder/data" -h 127.0.0.1 -p "$port" \
     -c unix_socket_directories= -c fsync=off -c max_connections=300
   await_server "$folder" pg_isready -h 127.0.0.1 -p "$port" -U flowright -d postgres

@@ -28,11 +28,16 @@ macro_rules! on_both_platforms {
 mod actions;
 mod bad_input;
 pub mod bot;
+mod cable;
+mod crashes;
 mod daemon;
 mod diagram;
 mod discord;
 mod operating;
+mod outages;
+mod relay;
 mod reminders;
 mod replicas;
 mod retention;
+mod storage;
 mod telegram;

@@ -76,13 +76,11 @@ pub trait StandIn: Send + Sync {
     }
 }
 
-async fn listen(
-    routes: impl FnOnce(&str) -> axum::Router,
-) -> (String, tokio_util::task::AbortOnDropHandle<()>) {
+async fn listen(routes: axum::Router) -> (String, tokio_util::task::AbortOnDropHandle<()>) {
     use axum::serve::ListenerExt;
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let routes = routes(&url).layer(axum::extract::DefaultBodyLimit::max(50 << 20));
+    let routes = routes.layer(axum::extract::DefaultBodyLimit::max(50 << 20));
     let listener = listener.tap_io(|connection| connection.set_nodelay(true).unwrap());
     let server = tokio::spawn(async { axum::serve(listener, routes).await.unwrap() });
     (url, tokio_util::task::AbortOnDropHandle::new(server))

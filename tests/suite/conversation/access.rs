@@ -84,7 +84,7 @@ async fn a_draft_is_not_shown_in_a_group_where_it_was_not_begun() {
 }
 
 #[tokio::test]
-async fn refused_news_gets_one_note_in_the_group() {
+async fn refused_news_gets_one_note_in_the_group_and_is_sent_later() {
     let bot = Bot::start().await;
     let user = bot.member().in_group();
     let group = Recipient::Chat(user.message(Content::Unsupported).chat);
@@ -101,4 +101,9 @@ async fn refused_news_gets_one_note_in_the_group() {
     .await;
     bot.runtime.notify(group, news).await.unwrap();
     bot.sent_to(group).await.has("Commands");
+
+    bot.platform.refuses_direct_messages.store(false, Ordering::SeqCst);
+    for _ in 0..2 {
+        bot.sent_to(Recipient::User(user.id)).await.has("Commands");
+    }
 }

@@ -84,6 +84,21 @@ async fn a_reply_outlasts_an_outage_of_the_platform() {
 }
 
 #[tokio::test]
+async fn long_queues_for_many_chats_do_not_hold_up_a_short_one() {
+    let bot = Bot::start().await;
+    let news = bot.member().say("/timezone").await.reply;
+    bot.runtime.shutdown().await;
+    let (late, to) = (99, |id| Recipient::User(bot.person(id).id));
+    for id in (10..26).flat_map(|id| [id; 40]).chain([late]) {
+        bot.runtime.notify(to(id), news.clone()).await.unwrap();
+    }
+    let restarted = Runtime::new(Agent::new(bot.services.clone()));
+    restarted.attach(Platform::Telegram, bot.platform.clone()).await;
+    let place = || bot.platform.sent.lock().unwrap().iter().position(|sent| sent.0 == to(late));
+    assert!(eventually("the short queue", async || place()).await < 16 * 30);
+}
+
+#[tokio::test]
 async fn what_was_accepted_is_finished_in_order_after_a_restart() {
     let bot = Bot::start().await;
     let user = bot.member();

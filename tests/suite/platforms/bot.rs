@@ -1,7 +1,7 @@
 //! `flowright serve`, running.
 
 use crate::stand_ins::{Person, Post, StandIn};
-use crate::support::{PATIENCE, Sandbox, ScriptedModel, eventually, http, unique};
+use crate::support::{PATIENCE, Sandbox, ScriptedModel, completion, eventually, http, unique};
 use serde_json::{Value, json};
 use std::sync::{Arc, Mutex};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -62,15 +62,23 @@ impl Bot {
     /// Kills it outright, and starts it again on the same data.
     pub async fn crash_and_restart(&mut self) {
         self.kill().await;
+        self.restart().await;
+    }
+
+    pub async fn restart(&mut self) {
         (self.process, self.log) = spawn(&self.sandbox);
         self.url = self.address().await;
     }
 
     pub fn terminate(&self) {
+        self.signal("TERM");
+    }
+
+    pub fn signal(&self, name: &str) {
         let id = self.process.id().unwrap().to_string();
         assert!(
             std::process::Command::new("sh")
-                .args(["-c", "kill -TERM $0", &id])
+                .args(["-c", "kill -$0 $1", name, &id])
                 .status()
                 .unwrap()
                 .success()
@@ -87,6 +95,18 @@ impl Bot {
             (answer.json::<Value>().await.unwrap()[platform.name()] == state).then_some(())
         })
         .await;
+    }
+
+    /// Asks for a greeter, and returns once the model has the request. It answers when told to.
+    pub async fn hold_a_request(&self, platform: &dyn StandIn) -> impl FnOnce() + use<> {
+        let (go_on, held) = tokio::sync::oneshot::channel::<()>();
+        self.model.reply_later(async {
+            held.await.unwrap();
+            completion(&greeter_plan("Greeter", "Hello").to_string(), "stop")
+        });
+        platform.command(USER, "new", "a webhook that answers Hello");
+        eventually("a call to the model", async || (self.model.unused() == 0).then_some(())).await;
+        || go_on.send(()).unwrap()
     }
 
     /// Waits for a line of the log.
@@ -114,7 +134,7 @@ impl Bot {
 }
 
 /// Search keywords never matter here, and what follows a question is its answer.
-fn standing_answer(request: &Value) -> Option<String> {
+pub fn standing_answer(request: &Value) -> Option<String> {
     let fields = &request["response_format"]["json_schema"]["schema"]["properties"];
     if fields.get("keywords").is_some() {
         return Some(json!({ "keywords": [] }).to_string());

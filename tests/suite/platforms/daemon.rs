@@ -1,37 +1,23 @@
 use super::bot::{Bot, USER, greeter_plan, has_button};
 use crate::stand_ins::{Discord, StandIn, Telegram};
-use crate::support::{Sandbox, Server, completion, eventually};
+use crate::support::{Sandbox, Server};
 
 on_both_platforms!(a_turn_in_hand_is_finished_on_sigterm, a_turn_is_finished_after_a_crash);
 
-const REQUEST: &str = "When a webhook is called, answer it with Hello";
-
-async fn model_is_asked(bot: &Bot) {
-    eventually("a call to the model", async || (!bot.scripted_requests().is_empty()).then_some(()))
-        .await;
-}
-
 async fn a_turn_in_hand_is_finished_on_sigterm(platform: &dyn StandIn) {
     let mut bot = Bot::start(platform).await;
-    let (go_on, held) = tokio::sync::oneshot::channel::<()>();
-    bot.model.reply_later(async {
-        held.await.unwrap();
-        completion(&greeter_plan("Greeter", "Hello").to_string(), "stop")
-    });
-    platform.say(USER, REQUEST);
-    model_is_asked(&bot).await;
+    let go_on = bot.hold_a_request(platform).await;
     bot.terminate();
     bot.logs("stopping").await;
-    go_on.send(()).unwrap();
+    go_on();
     platform.screen().next(USER, has_button("Deploy")).await;
     assert_eq!(bot.exit_code().await, 0);
 }
 
 async fn a_turn_is_finished_after_a_crash(platform: &dyn StandIn) {
     let mut bot = Bot::start(platform).await;
-    bot.model.reply_later(std::future::pending()).say(greeter_plan("Greeter", "Hello"));
-    platform.say(USER, REQUEST);
-    model_is_asked(&bot).await;
+    let _never = bot.hold_a_request(platform).await;
+    bot.model.say(greeter_plan("Greeter", "Hello"));
     bot.crash_and_restart().await;
     platform.screen().next(USER, has_button("Deploy")).await;
 }

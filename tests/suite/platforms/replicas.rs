@@ -1,8 +1,11 @@
 //! Two daemons on one real Redis and PostgreSQL.
 
-use super::bot::{Bot, USER, has_button, upload_draft, workflow_file};
+use super::bot::{Bot, USER, call_webhook, has_button, upload_draft, webhook_in, workflow_file};
+use super::cable::Cable;
+use super::relay::{Phase, Relay};
 use crate::stand_ins::{Discord, StandIn, Telegram};
-use crate::support::{Sandbox, Server, eventually, http, unique};
+use crate::support::{Sandbox, Server, eventually, http, required, unique};
+use serde_json::json;
 use std::time::Instant;
 
 pub async fn shared_store() -> Sandbox {
@@ -125,4 +128,53 @@ async fn another_takes_over_when_the_leader_dies_or_stops() {
         platform.command(USER, "list", "");
         platform.sees(USER, "Survivor").await;
     }
+}
+
+#[tokio::test]
+async fn a_replica_that_wakes_without_its_lock_changes_nothing() {
+    let (store, telegram, relay) =
+        (shared_store().await, Telegram::start().await, Relay::start().await);
+    let sleeper = replica(&store, &[&telegram], &[("N8N_BASE_URL", &relay.url)]).await;
+    let name = unique("Contested");
+    let preview = upload_draft(&telegram, USER, &workflow_file(&name, &[])).await;
+    relay.set_trap(Some(("publish", Phase::After)));
+    telegram.press(USER, &preview, "Deploy");
+    relay.sprung().await;
+    sleeper.signal("STOP");
+
+    let _other = replica(&store, &[&telegram], &[]).await;
+    let live = telegram.sees(USER, "is live").await;
+    relay.release();
+    sleeper.signal("CONT");
+    sleeper.logs("a message stays in the inbox").await;
+    sleeper.wait_until(&telegram, "standby").await;
+    assert_eq!(copies_in_n8n(&name).await, 1);
+    assert!(call_webhook(&webhook_in(&live), json!({})).await.contains("started"));
+    let mut replies = telegram.screen().history(USER);
+    replies.retain(|post| !post.silent);
+    assert_eq!(replies.len(), 2, "{replies:#?}");
+}
+
+#[tokio::test]
+async fn a_leader_that_is_cut_off_makes_way_once_a_platform_shows_another() {
+    let (discord, telegram) = (Discord::start().await, Telegram::start().await);
+    let stores = [shared_store().await, shared_store().await];
+    let mut cable = Cable::to(&required("FLOWRIGHT_TEST_REDIS_URL")).await;
+    let on_telegram = replica(&stores[0], &[&telegram], &[("REDIS_URL", &cable.url)]).await;
+    let on_discord = replica(&stores[1], &[&discord], &[("REDIS_URL", &cable.url)]).await;
+    tokio::join!(on_telegram.wait_until(&telegram, "up"), on_discord.wait_until(&discord, "up"));
+    let successor = replica(&stores[0], &[&telegram], &[]).await;
+
+    cable.cut().await;
+    successor.logs("this replica leads").await;
+    on_telegram.wait_until(&telegram, "standby").await;
+    telegram.say(USER, "/help");
+    assert!(telegram.sees(USER, "").await.holds("/executions"));
+
+    on_discord.logs("has lost its lease").await;
+    on_discord.wait_until(&discord, "up").await;
+    // Discord's answer when another connection has responded first.
+    discord.fail_next(&["/callback"], 400, 40060);
+    discord.command(USER, "help", "");
+    on_discord.wait_until(&discord, "standby").await;
 }

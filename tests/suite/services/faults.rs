@@ -1,7 +1,7 @@
 //! Deploys that fail or are cut off. The real n8n stands behind a proxy that misbehaves.
 
 use super::samples::*;
-use crate::support::{Recorder, Request, Sandbox, Server, eventually, http, required, unique};
+use crate::support::{Recorder, Request, Sandbox, Server, eventually, required, unique};
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
@@ -12,17 +12,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use tokio::sync::Notify;
 
-async fn forward(mut request: Request) -> Response {
-    request.headers.remove("host");
-    let url = required("FLOWRIGHT_TEST_N8N_URL") + &request.path;
-    let reply = http()
-        .request(request.method, url)
-        .headers(request.headers)
-        .body(request.body)
-        .send()
-        .await
-        .unwrap();
-    (reply.status(), reply.headers().clone(), reply.bytes().await.unwrap()).into_response()
+async fn forward(request: Request) -> Response {
+    request.forward_to(&required("FLOWRIGHT_TEST_N8N_URL")).await
 }
 
 fn refusal(status: u16, message: &str) -> Response {
@@ -119,6 +110,41 @@ async fn the_deploy_of_a_killed_process_is_undone_and_a_running_one_is_not() {
 }
 
 #[tokio::test]
+async fn a_deploy_that_lost_its_lock_leaves_its_successor_alone() {
+    let (held, mut holding) = tokio::sync::mpsc::unbounded_channel();
+    let proxy = Recorder::answering(move |request| {
+        let held = is_write(&request, "/publish").then(|| held.clone());
+        async move {
+            let reply = forward(request).await;
+            if let Some(held) = held {
+                let (release, released) = tokio::sync::oneshot::channel::<()>();
+                held.send(release).unwrap();
+                drop(released.await);
+            }
+            reply
+        }
+    })
+    .await;
+    let sandbox = behind(&proxy);
+    let services = sandbox.services().await;
+    let (workflow, order) = (greeter(&unique("stale")), Order::once("stale"));
+    let attempt = || Box::pin(deploy(&services, ANN, &workflow, &order));
+    let (mut stale, mut fresh) = (attempt(), attempt());
+    let release_stale = tokio::select! { _ = &mut stale => panic!(), it = holding.recv() => it };
+    // As if its leases had run out.
+    let path = workflow.nodes[0].parameters["path"].as_str().unwrap();
+    for lock in [format!("lock:deploy:{ANN}:{}", order.key), format!("lock:path:{path}")] {
+        services.store.delete(&lock).await.unwrap();
+    }
+    let release_fresh = tokio::select! { _ = &mut fresh => panic!(), it = holding.recv() => it };
+    drop(release_stale);
+    assert!(matches!(stale.await, Err(DeployError::Store(_))));
+    drop(release_fresh);
+    assert_eq!(call(&fresh.await.unwrap()).await.status(), 200);
+    assert_eq!(copies_in_n8n(&workflow).await, 1);
+}
+
+#[tokio::test]
 async fn an_api_without_the_newer_calls_is_activated() {
     let proxy = Recorder::answering(|request| async move {
         if request.path.ends_with("publish") || request.path.ends_with("archive") {
@@ -193,5 +219,11 @@ async fn calls_are_limited_and_pages_keep_their_filter() {
         futures::future::join_all((0..20).map(|_| services.n8n().unwrap().runs("w", 10))).await;
     assert!(lists.iter().all(|runs| runs.as_ref().unwrap().len() == 2));
     assert!(n8n.requests().iter().all(|request| request.path.contains("workflowId=w")));
+    let client = services.n8n().unwrap();
+    let trial = async |_| {
+        assert!(client.call("webhook/trial", &()).await.unwrap());
+        client.ended_runs("w", 1000).await.unwrap();
+    };
+    futures::future::join_all((0..20).map(trial)).await;
     assert!(peak.load(SeqCst) <= 4);
 }

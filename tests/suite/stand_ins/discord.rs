@@ -32,7 +32,7 @@ impl Discord {
 
     pub async fn start() -> Self {
         let server = Arc::new(Server::default());
-        let (url, _task) = listen(|url| api::routes(Arc::clone(&server), url)).await;
+        let (url, _task) = listen(api::routes(Arc::clone(&server))).await;
         Self { url, server, _task }
     }
 
@@ -54,6 +54,10 @@ impl Discord {
 
     pub fn forbid_files(&self) {
         self.server.state().forbids_files = true;
+    }
+
+    pub fn lose_what_finds_no_bot(&self) {
+        self.server.gateway.lose_what_finds_no_bot();
     }
 
     pub fn drop_connection(&self) {

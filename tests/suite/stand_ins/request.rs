@@ -1,6 +1,7 @@
 //! A call from the bot, whether it came as JSON or as a form with files.
 
 use super::screen::File;
+use axum::extract::multipart::MultipartError;
 use axum::extract::{FromRequest, Multipart, Request};
 use serde_json::{Value, json};
 
@@ -26,24 +27,26 @@ impl Call {
             files: Vec::new(),
         };
         if is_form {
-            call.read_form(Multipart::from_request(request, &()).await.unwrap()).await;
+            // A bot that is killed leaves its form unfinished.
+            drop(call.read_form(Multipart::from_request(request, &()).await.unwrap()).await);
         } else if let Ok(bytes) = axum::body::to_bytes(request.into_body(), usize::MAX).await {
             call.body = serde_json::from_slice(&bytes).unwrap_or_default();
         }
         call
     }
 
-    async fn read_form(&mut self, mut form: Multipart) {
-        while let Some(field) = form.next_field().await.unwrap() {
+    async fn read_form(&mut self, mut form: Multipart) -> Result<(), MultipartError> {
+        while let Some(field) = form.next_field().await? {
             let key = field.name().unwrap().to_owned();
             if let Some(name) = field.file_name().map(str::to_owned) {
-                self.files.push(File { name, content: field.bytes().await.unwrap().into() });
+                self.files.push(File { name, content: field.bytes().await?.into() });
                 continue;
             }
-            let text = field.text().await.unwrap();
+            let text = field.text().await?;
             let value = serde_json::from_str(&text).unwrap_or(Value::String(text));
             if key == "payload_json" { self.body = value } else { self.body[key] = value }
         }
+        Ok(())
     }
 }
 

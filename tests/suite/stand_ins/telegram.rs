@@ -25,7 +25,7 @@ impl Telegram {
 
     pub async fn start() -> Self {
         let server = Arc::new(Server::default());
-        let (url, _task) = listen(|_| api::routes(Arc::clone(&server))).await;
+        let (url, _task) = listen(api::routes(Arc::clone(&server))).await;
         Self { url, server, _task }
     }
 

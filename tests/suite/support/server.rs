@@ -83,6 +83,14 @@ impl Recorder {
 }
 
 impl Request {
+    /// Passes it on to a real server.
+    pub async fn forward_to(mut self, server: &str) -> Response {
+        self.headers.remove("host");
+        let request = super::http().request(self.method, format!("{server}{}", self.path));
+        let reply = request.headers(self.headers).body(self.body).send().await.unwrap();
+        (reply.status(), reply.headers().clone(), reply.bytes().await.unwrap()).into_response()
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.body).unwrap()
     }

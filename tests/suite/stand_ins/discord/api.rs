@@ -58,16 +58,18 @@ impl From<String> for Refusal {
     }
 }
 
-pub fn routes(server: Arc<Server>, url: &str) -> Router {
-    let gateway_url = url.replace("http", "ws");
+pub fn routes(server: Arc<Server>) -> Router {
     let connected = Arc::clone(&server);
     let connect = async move |upgrade: WebSocketUpgrade| {
         upgrade.on_upgrade(async move |socket| {
             connected.gateway.serve(socket).await.unwrap_or_default()
         })
     };
-    let handle =
-        async move |request: Request| server.handle(Call::read(request).await, &gateway_url);
+    let handle = async move |request: Request| {
+        // The gateway is reached by the same way as the API.
+        let gateway_url = format!("ws://{}", request.headers()["host"].to_str().unwrap());
+        server.handle(Call::read(request).await, &gateway_url)
+    };
     Router::new().route("/", get(connect)).fallback(handle)
 }
 

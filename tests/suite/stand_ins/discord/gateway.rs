@@ -1,4 +1,4 @@
-//! The gateway. Unlike Discord's, it keeps events until a bot connects.
+//! The gateway. Unlike Discord's, it keeps events until a bot connects, unless it is told not to.
 
 use super::{APPLICATION, Discord, bot};
 use axum::extract::ws::{CloseFrame, Message, WebSocket};
@@ -18,6 +18,7 @@ pub struct Gateway {
 struct Events {
     waiting: Vec<(&'static str, Value)>,
     last: Option<(&'static str, Value)>,
+    are_lost_to_new_sessions: bool,
 }
 
 impl Gateway {
@@ -30,6 +31,10 @@ impl Gateway {
 
     pub fn repeat_last(&self) {
         self.events.send_modify(|events| events.waiting.extend(events.last.clone()));
+    }
+
+    pub fn lose_what_finds_no_bot(&self) {
+        self.events.send_modify(|events| events.are_lost_to_new_sessions = true);
     }
 
     pub fn drop_connection(&self) {
@@ -50,7 +55,12 @@ impl Gateway {
                     match frame["op"].as_u64()? {
                         2 | 6 if data["token"] != token => return close(socket, 4004).await,
                         2 if data["intents"].as_u64()? & PRIVILEGED_INTENTS != 0 => return close(socket, 4014).await,
-                        2 => vec![("READY", ready())],
+                        2 => {
+                            if self.events.borrow().are_lost_to_new_sessions {
+                                self.events.send_modify(|events| events.waiting.clear());
+                            }
+                            vec![("READY", ready())]
+                        }
                         6 => {
                             sequence = data["seq"].as_u64();
                             vec![("RESUMED", json!({}))]
