@@ -59,7 +59,9 @@ pub enum N8nError {
     Rejected(String),
     #[error("n8n failed with status {0}: {1}")]
     Failed(u16, String),
-    #[error("what answers at N8N_BASE_URL is not n8n's API ({0}); check the address")]
+    #[error(
+        "what answers at N8N_BASE_URL is not n8n's API ({0}); check the address, or wait if n8n is just starting"
+    )]
     NotN8n(String),
 }
 

@@ -20,8 +20,9 @@ use crate::message::{ChannelError, Platform};
 use receive::Receiver;
 use serenity::all::{
     ApplicationId, Client, ClientBuilder, EventHandler, GatewayError, GatewayIntents, Http,
-    HttpBuilder, HttpError, Permissions, StatusCode, UserId,
+    HttpBuilder, HttpError, Permissions, ShardManager, StatusCode, UserId,
 };
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::mpsc;
@@ -29,6 +30,7 @@ use tokio_util::sync::CancellationToken;
 
 /// serenity's own client waits for ever.
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
+const COUNT_SHARDS_EVERY: Duration = Duration::from_secs(1);
 /// How many messages wait in memory while the store is away.
 const QUEUE: usize = 1024;
 
@@ -116,7 +118,11 @@ impl Discord {
         let closed = CancellationToken::new();
         let _closes = closed.clone().drop_guard();
         tokio::spawn(receive::accept(arrivals, self.runtime.clone(), closed));
-        connection.hold(me.shards).await
+        let shards = Arc::clone(&connection.0.shard_manager);
+        tokio::select! {
+            ended = connection.hold(me.shards) => ended,
+            never = report_lost_shards(&shards, &reporter) => match never {},
+        }
     }
 
     fn http(&self, me: Identity) -> Http {
@@ -148,6 +154,18 @@ impl Drop for Connection {
         // serenity's shards are tasks of their own, which would outlive the client.
         let shards = Arc::clone(&self.0.shard_manager);
         tokio::spawn(async move { shards.shutdown_all().await });
+    }
+}
+
+/// serenity drops a shard that cannot resume without any event, until it can start another.
+async fn report_lost_shards(shards: &ShardManager, reporter: &Reporter) -> Infallible {
+    let mut running = 0;
+    loop {
+        tokio::time::sleep(COUNT_SHARDS_EVERY).await;
+        let before = std::mem::replace(&mut running, shards.runners.lock().await.len());
+        if running < before {
+            reporter.interrupted(receive::BROKEN);
+        }
     }
 }
 

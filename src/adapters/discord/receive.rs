@@ -18,6 +18,8 @@ use std::time::Duration;
 use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 
+pub const BROKEN: &str = "the gateway connection broke; reconnecting";
+
 const MAX_REMEMBERED_CHANNELS: usize = 10_000;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
@@ -83,7 +85,7 @@ impl EventHandler for Receiver {
         if event.new == ConnectionStage::Connected {
             self.reporter.clone().up();
         } else if event.old == ConnectionStage::Connected {
-            self.reporter.interrupted("the gateway connection broke; reconnecting");
+            self.reporter.interrupted(BROKEN);
         }
     }
 
