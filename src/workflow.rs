@@ -25,6 +25,9 @@ pub type Parameters = Map<String, Value>;
 /// Source node, then connection kind, then output index, then the targets of that output.
 pub type Connections = IndexMap<String, IndexMap<String, Vec<Option<Vec<Target>>>>>;
 
+/// The longest name that n8n takes.
+pub const MAX_NAME_CHARS: usize = 128;
+
 /// The kind of connection that carries items. The others, such as `ai_tool`, attach sub-nodes.
 pub const MAIN: &str = "main";
 

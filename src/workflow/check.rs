@@ -29,8 +29,8 @@ mod units;
 
 pub use fix::{FIXED, fix, fix_document};
 
-use super::Workflow;
 use super::read::Document;
+use super::{MAX_NAME_CHARS, Workflow};
 use crate::catalog::Catalog;
 use crate::diagnostic::Diagnostic;
 use findings::Findings;
@@ -52,9 +52,6 @@ const RULES: &[fn(&Subject<'_>, &mut Findings)] = &[
     responses::check,
 ];
 
-/// The longest name that n8n takes, in characters.
-const MAX_NAME: usize = 128;
-
 /// Errors first, then in the order of the nodes.
 pub fn check(workflow: &Workflow, catalog: &Catalog) -> Vec<Diagnostic> {
     run_rules(workflow, catalog).into_diagnostics()
@@ -71,8 +68,8 @@ pub fn readiness(workflow: &Workflow, catalog: &Catalog, publish: bool) -> Vec<D
     let mut errors = Vec::new();
     if workflow.name.trim().is_empty() {
         errors.push(Diagnostic::error("missing-name", "the workflow needs a name").at("name"));
-    } else if workflow.name.chars().count() > MAX_NAME {
-        let message = format!("the workflow's name is longer than {MAX_NAME} characters");
+    } else if workflow.name.chars().count() > MAX_NAME_CHARS {
+        let message = format!("the workflow's name is longer than {MAX_NAME_CHARS} characters");
         errors.push(Diagnostic::error("long-name", message).at("name"));
     }
     if publish && !can_publish(workflow, catalog) {

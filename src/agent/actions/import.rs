@@ -8,10 +8,7 @@ use crate::agent::{access, preview};
 use crate::draft::Draft;
 use crate::message::{Attachment, MAX_FILE_BYTES, shortened};
 use crate::redact;
-use crate::workflow::{Workflow, check, read};
-
-/// n8n takes no longer name.
-const LONGEST_NAME: usize = 128;
+use crate::workflow::{MAX_NAME_CHARS, Workflow, check, read};
 
 pub async fn run(turn: &mut Turn<'_>, attachment: &Attachment) -> Acted {
     if attachment.bytes > MAX_FILE_BYTES {
@@ -36,7 +33,7 @@ pub async fn run(turn: &mut Turn<'_>, attachment: &Attachment) -> Acted {
     }
     let name = [&*workflow.name, attachment.name.trim_end_matches(".json"), "Imported workflow"];
     let name = name.into_iter().find(|name| !name.trim().is_empty()).unwrap_or_default();
-    workflow.name = shortened(&redact::scrub(name), LONGEST_NAME);
+    workflow.name = shortened(&redact::scrub(name), MAX_NAME_CHARS);
 
     let mut draft = Draft::new(turn.message.chat);
     draft.secrets.hide_workflow(&mut workflow);
