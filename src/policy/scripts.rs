@@ -3,11 +3,7 @@
 use super::{each_text, family, plain};
 use crate::catalog::AI_PACKAGE;
 use crate::workflow::Node;
-use crate::workflow::script::{self, Part};
-
-/// Where nodes evaluate `{{ }}` themselves, with or without an `=`.
-const TEMPLATES: &[&str] =
-    &["query", "sqlQuery", "queryReplacement", "html", "jsonOutput", "formTitle", "buttonLabel"];
+use crate::workflow::script::{self, Part, TEMPLATES};
 
 /// The path of each script that does more than work on data, and what it does.
 pub(super) fn excesses(node: &Node) -> Vec<(String, String)> {

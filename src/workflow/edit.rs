@@ -91,12 +91,12 @@ impl Builder<'_> {
         let item = format!("$({}).item.json", quoted(source));
         for reader in self.with_same_input(reader) {
             let parameters = self.workflow.node_mut(&reader).map(|node| &mut node.parameters);
-            for text in
-                parameters.into_iter().flat_map(|all| all.values_mut()).flat_map(strings_mut)
-            {
-                let found = script::parameter(text).unwrap_or_default().identifiers;
-                for name in found.iter().rev().filter(|name| name.name == "$json") {
-                    text.replace_range(name.span.clone(), &item);
+            for (key, value) in parameters.into_iter().flatten() {
+                for text in strings_mut(value) {
+                    let found = script::named_parameter(key, text).unwrap_or_default().identifiers;
+                    for name in found.iter().rev().filter(|name| name.name == "$json") {
+                        text.replace_range(name.span.clone(), &item);
+                    }
                 }
             }
         }
@@ -193,8 +193,7 @@ pub fn rename_node(workflow: &mut Workflow, from: &str, to: &str) {
             to.clone_into(&mut node.name);
         }
         for (key, value) in &mut node.parameters {
-            let is_code = matches!(key.as_str(), "jsCode" | "functionCode" | "code");
-            strings_mut(value).for_each(|text| rename_references(text, is_code, from, to));
+            strings_mut(value).for_each(|text| rename_references(key, text, from, to));
         }
     }
     if let Some((at, _, kinds)) = workflow.connections.shift_remove_full(from) {
@@ -211,14 +210,15 @@ pub fn rename_node(workflow: &mut Workflow, from: &str, to: &str) {
     }
 }
 
-fn rename_references(text: &mut String, is_code: bool, from: &str, to: &str) {
+fn rename_references(key: &str, text: &mut String, from: &str, to: &str) {
     if !text.contains('$') {
         return;
     }
+    let is_code = matches!(key, "jsCode" | "functionCode" | "code");
     let parsed = if is_code && !text.starts_with('=') {
         script::code(text)
     } else {
-        script::parameter(text)
+        script::named_parameter(key, text)
     };
     let parsed = parsed.unwrap_or_default();
     let named = parsed.node_references().filter(|reference| reference.name == from);

@@ -25,6 +25,10 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 use std::cell::RefCell;
 
+/// The parameters in which nodes evaluate `{{ }}` themselves, with or without an `=`.
+pub const TEMPLATES: &[&str] =
+    &["query", "sqlQuery", "queryReplacement", "html", "jsonOutput", "formTitle", "buttonLabel"];
+
 pub type Span = std::ops::Range<usize>;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -100,8 +104,13 @@ pub enum ScriptError {
 
 /// Parses every `{{ }}` of a parameter's value. Without a leading `=`, the value is plain text.
 pub fn parameter(value: &str) -> Result<Script, ScriptError> {
+    named_parameter("", value)
+}
+
+/// As [`parameter`], and one of the [`TEMPLATES`] needs no `=`.
+pub fn named_parameter(name: &str, value: &str) -> Result<Script, ScriptError> {
     let mut script = Script::default();
-    if value.starts_with('=') {
+    if value.starts_with('=') || TEMPLATES.contains(&name) {
         for part in split(value).into_iter().filter(Part::is_code) {
             let inner = expression_at(value, part.span)?;
             script.identifiers.extend(inner.identifiers);

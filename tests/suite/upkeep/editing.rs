@@ -237,3 +237,17 @@ fn a_trigger_that_is_replaced_by_its_like_keeps_its_address() {
     assert_eq!(after.nodes[0].parameters["httpMethod"], "PUT");
     assert_eq!(after.nodes[0].rest["webhookId"], before.nodes[0].rest["webhookId"]);
 }
+
+#[test]
+fn a_query_without_an_equals_sign_goes_on_reading_the_same_step() {
+    use crate::support::nodes::{chain, node};
+    let query = json!({ "operation": "executeQuery", "query": "select {{ $json.body.id }}" });
+    let workflow = serde_json::from_value(chain([node("Ask", "postgres", query)])).unwrap();
+    let edits = json!([
+        { "do": "add", "op": "http", "args": { "url": "https://shop.example/" }, "before": "Ask" },
+        { "do": "rename", "step": "Start", "to": "Call" },
+    ]);
+    let after = edited(&workflow, edits).workflow;
+    let expected = r#"select {{ $("Call").item.json.body.id }}"#;
+    assert_eq!(after.node("Ask").unwrap().parameters["query"], expected);
+}
