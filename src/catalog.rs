@@ -37,12 +37,14 @@ pub const BASE_PACKAGE: &str = "n8n-nodes-base";
 pub const AI_PACKAGE: &str = "@n8n/n8n-nodes-langchain";
 
 /// The nodes of one n8n. A node's facts are parsed when they are first asked for.
+///
+/// Cheap to clone.
 #[derive(Clone)]
 pub struct Catalog {
     n8n_version: Option<String>,
-    nodes: IndexMap<String, NodeType>,
-    credentials: IndexMap<String, Lazy<CredentialType>>,
-    search_index: OnceLock<Arc<search::Index>>,
+    nodes: Arc<IndexMap<String, NodeType>>,
+    credentials: Arc<IndexMap<String, Lazy<CredentialType>>>,
+    search_index: Arc<OnceLock<search::Index>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -86,25 +88,22 @@ impl Catalog {
     }
 
     fn index(facts: &Facts) -> Self {
-        let mut catalog = Self {
-            n8n_version: None,
-            nodes: IndexMap::new(),
-            credentials: IndexMap::new(),
-            search_index: OnceLock::new(),
-        };
+        let (mut n8n_version, mut nodes, mut credentials) =
+            (None, IndexMap::new(), IndexMap::new());
         for (record, name, json) in facts.records() {
             match record {
-                Record::Version => catalog.n8n_version = Some(name.to_owned()),
+                Record::Version => n8n_version = Some(name.to_owned()),
                 Record::Credential => {
-                    catalog.credentials.insert(name.to_owned(), Lazy::new(json));
+                    credentials.insert(name.to_owned(), Lazy::new(json));
                 }
                 Record::Node(part) => {
-                    let node = catalog.nodes.entry(name.to_owned());
+                    let node = nodes.entry(name.to_owned());
                     node.or_insert_with(|| NodeType::named(name)).attach(part, json);
                 }
             }
         }
-        catalog
+        let (nodes, credentials) = (Arc::new(nodes), Arc::new(credentials));
+        Self { n8n_version, nodes, credentials, search_index: Arc::default() }
     }
 
     /// The version of n8n that these facts come from. A synced file does not say.

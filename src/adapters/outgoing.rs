@@ -3,9 +3,16 @@
 use crate::catalog::Catalog;
 use crate::message::{Block, File, Reply, Span, Text};
 use crate::workflow::diagram::{self, Diagram};
+use std::sync::LazyLock;
+use std::thread::available_parallelism;
+use tokio::sync::Semaphore;
 
 /// A text that needs more messages than this goes as a file instead of flooding the chat.
 const MAX_MESSAGES: usize = 5;
+
+/// A drawing takes a thread and up to 48 MB, and more of them than cores would end no sooner.
+static EASELS: LazyLock<Semaphore> =
+    LazyLock::new(|| Semaphore::new(available_parallelism().map_or(1, usize::from)));
 
 /// A platform's way of writing text. What each method returns is complete in itself, so that a
 /// message can end after any of them.
@@ -41,6 +48,7 @@ impl Outgoing {
 /// A reply is worth sending without its picture.
 async fn draw(reply: &Reply, catalog: &Catalog) -> Option<Diagram> {
     let (workflow, catalog) = (reply.diagram.clone()?, catalog.clone());
+    let _easel = EASELS.acquire().await.ok()?;
     let drawn =
         tokio::task::spawn_blocking(move || diagram::draw(&workflow, &catalog)).await.ok()?;
     drawn.inspect_err(|error| tracing::info!(%error, "replying without a diagram")).ok()

@@ -60,7 +60,7 @@ impl Catalog {
     }
 
     fn search_index(&self) -> &Index {
-        self.search_index.get_or_init(|| Index::of(self).into())
+        self.search_index.get_or_init(|| Index::of(self))
     }
 }
 

@@ -7,7 +7,7 @@ mod svg;
 
 use super::{Graph, MAIN, Node, Workflow};
 use crate::catalog::{Catalog, Definition, Port};
-use resvg::tiny_skia::{Color, Pixmap, Transform};
+use resvg::tiny_skia::{BYTES_PER_PIXEL, IntSize, Pixmap, Transform};
 use resvg::usvg;
 
 /// Past these a picture tells nobody anything, and takes seconds to draw.
@@ -182,15 +182,16 @@ fn rasterize(svg: &str) -> Result<Diagram, DiagramError> {
     let (width, height) = (tree.size().width(), tree.size().height());
     let scale = SCALE.min((MAX_PIXELS / (width * height)).sqrt()).min(MAX_SIDE / width.max(height));
     let (width, height) = ((width * scale).ceil() as u32, (height * scale).ceil() as u32);
-    let mut pixmap = Pixmap::new(width, height).ok_or(DiagramError::Empty)?;
-    pixmap.fill(Color::WHITE);
+    let white = vec![u8::MAX; width as usize * height as usize * BYTES_PER_PIXEL];
+    let pixmap = IntSize::from_wh(width, height).and_then(|size| Pixmap::from_vec(white, size));
+    let mut pixmap = pixmap.ok_or(DiagramError::Empty)?;
     resvg::render(&tree, Transform::from_scale(scale, scale), &mut pixmap.as_mut());
 
     // tiny-skia's own encoder copies the pixels and compresses hard, which takes longer than drawing.
     let mut png = Vec::new();
     let mut encoder = png::Encoder::new(&mut png, width, height);
     encoder.set_color(png::ColorType::Rgba);
-    encoder.set_compression(png::Compression::Fast);
+    encoder.set_compression(png::Compression::Fastest);
     encoder.write_header()?.write_image_data(pixmap.data())?;
     Ok(Diagram { png, width, height })
 }
