@@ -48,6 +48,7 @@ use tracing::Instrument;
 const SECRET_STAND_IN: &str = "__HIDDEN_";
 const MOST_NODES: usize = 500;
 const MOST_INPUT_BYTES: usize = 2_000_000;
+const SWEEP_EVERY: Duration = Duration::from_secs(10);
 /// How often a loop may go round with made-up data, whose lists are short, and with given data.
 const ROUNDS: (usize, usize) = (25, 250);
 
@@ -87,7 +88,14 @@ pub async fn run(
     let (services, live_reads) = (services.clone(), options.live_reads);
     let work = async move {
         let trying = attempt(&services, &n8n, workflow, &given, live_reads);
-        let (report, swept) = tokio::join!(trying, sweep(&n8n));
+        // A sweep reads every copy whole, those of all the trials under way too.
+        let sweeping = async {
+            match services.store.first_sight("trials swept", SWEEP_EVERY).await {
+                Ok(false) => Ok(()),
+                _ => sweep(&n8n).await,
+            }
+        };
+        let (report, swept) = tokio::join!(trying, sweeping);
         if let Err(error) = swept {
             tracing::debug!(%error, "could not sweep old trial copies");
         }
