@@ -3,6 +3,7 @@
 //! Records live in SQLite or PostgreSQL. Short-lived values and locks live there too, unless Redis
 //! is configured. Whatever may hold a secret is sealed before it is written.
 
+mod database;
 mod error;
 mod frames;
 mod lock;
@@ -23,16 +24,16 @@ pub use queue::{Entry, Pushed, Queue};
 pub use workflows::{DeliveryTarget, Intent, State, Version, WorkflowRecord};
 
 use crate::config::Settings;
+use database::{Database, Link};
 use schema::Dialect;
 use seal::Sealer;
-use sqlx::{Any, AnyPool, Transaction};
+use sqlx::{Any, Transaction};
 use std::sync::Arc;
 
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Store {
-    /// On SQLite this is one connection: inside a transaction, use only the transaction.
-    pool: AnyPool,
+    database: Database,
     dialect: Dialect,
     sealer: Arc<Sealer>,
     short_lived: Arc<dyn short_lived::Backend>,
@@ -44,24 +45,29 @@ impl Store {
         crate::http::install_tls();
         let (pool, dialect) = schema::connect(settings).await?;
         let sealer = Arc::new(schema::prepare(&pool, dialect, settings).await?);
-        let short_lived = short_lived::connect(settings, &pool).await?;
-        Ok(Self { pool, dialect, sealer, short_lived })
+        let database = Database::new(pool, dialect);
+        let short_lived = short_lived::connect(settings, &database).await?;
+        Ok(Self { database, dialect, sealer, short_lived })
     }
 
     /// Whether the database, and Redis if it is used, answer.
     pub async fn health(&self) -> Result<(), StoreError> {
-        sqlx::query("SELECT 1").execute(&self.pool).await?;
+        sqlx::query("SELECT 1").execute(&mut *self.link().await?).await?;
         self.short_lived.get("health").await.map(drop)
     }
 
     /// Deletes what has expired. Expired rows are never read, so this only frees their space.
     pub async fn sweep(&self) -> Result<(), StoreError> {
-        short_lived::sweep(&self.pool).await?;
-        queue::sweep(&self.pool).await
+        short_lived::sweep(&self.database).await?;
+        queue::sweep(self).await
+    }
+
+    async fn link(&self) -> Result<Link<'_>, StoreError> {
+        self.database.link().await
     }
 
     async fn begin(&self) -> Result<Transaction<'static, Any>, StoreError> {
-        self.dialect.begin(&self.pool).await
+        self.database.begin_with(self.dialect.begin()).await
     }
 }
 

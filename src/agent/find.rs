@@ -2,12 +2,11 @@
 
 mod rank;
 
-pub use rank::rank;
-
 use super::intent::{Certainty, Target, Verb};
 use super::providers::Context;
 use crate::message::UserId;
 use crate::store::{State, Store, StoreError, WorkflowRecord};
+use std::collections::HashSet;
 
 const MOST_CANDIDATES: usize = 8;
 
@@ -36,14 +35,51 @@ pub async fn find(
             let record = store.workflow_of(user, id).await?;
             record.map_or(Found::Nothing(Vec::new()), |record| Found::One(record, certainty))
         }
-        _ if context.may_have_more() => {
-            choose(store.workflows_of(user).await?, context, verb, target)
+        _ if !context.may_have_more() => choose(context.workflows.clone(), context, verb, target),
+        // The context must have enough to offer when nothing fits.
+        Target::Named(words) | Target::Described { words, .. }
+            if context.workflows.iter().filter(|it| applies(verb, it)).count()
+                >= MOST_CANDIDATES =>
+        {
+            let called =
+                with(context.workflows.clone(), store.workflows_called(user, words).await?);
+            match choose(called.clone(), context, verb, target) {
+                Found::One(record, certainty) if is_called(&record, words) => {
+                    Found::One(record, certainty)
+                }
+                _ => {
+                    let (sharing, unread) = sharing_a_word(store, user, words).await?;
+                    choose_among(with(called, sharing), unread, context, verb, target)
+                }
+            }
         }
-        _ => choose(context.workflows.clone(), context, verb, target),
+        _ => choose(store.workflows_of(user).await?, context, verb, target),
     })
 }
 
+/// The user's workflows that fit the words, the best first. Of equals, a deleted one comes last.
+pub async fn search(
+    store: &Store,
+    user: UserId,
+    words: &str,
+) -> Result<Vec<WorkflowRecord>, StoreError> {
+    let (mut records, unread) = sharing_a_word(store, user, words).await?;
+    records.sort_by_key(|record| record.state == State::Archived);
+    let ranked = rank::rank(words, records.iter().map(|it| (&*it.name, &*it.summary)), unread);
+    Ok(ranked.iter().map(|found| records[found.index].clone()).collect())
+}
+
 pub fn choose(all: Vec<WorkflowRecord>, context: &Context, verb: Verb, target: &Target) -> Found {
+    choose_among(all, 0, context, verb, target)
+}
+
+fn choose_among(
+    all: Vec<WorkflowRecord>,
+    unread: usize,
+    context: &Context,
+    verb: Verb,
+    target: &Target,
+) -> Found {
     let (words, guess, by_name) = match target {
         Target::Described { words, guess } => (words, guess.as_deref(), false),
         Target::Named(words)
@@ -52,17 +88,14 @@ pub fn choose(all: Vec<WorkflowRecord>, context: &Context, verb: Verb, target: &
         | Target::Warned(words) => (words, None, true),
     };
     let sure = if by_name { Certainty::Named } else { Certainty::Inferred };
-    let is_called = |it: &&WorkflowRecord| it.id == *words || it.name.eq_ignore_ascii_case(words);
-    let fits = |it: &&WorkflowRecord| {
-        (it.state == State::Archived) == matches!(verb, Verb::Restore | Verb::Erase)
-    };
-    let pool: Vec<_> = all.iter().filter(fits).collect();
+    let is_called = |it: &&WorkflowRecord| is_called(it, words);
+    let pool: Vec<_> = all.iter().filter(|it| applies(verb, it)).collect();
     let mut called: Vec<_> = pool.iter().copied().filter(is_called).collect();
     if called.is_empty() {
         called.extend(all.iter().filter(is_called));
     }
     let guessed = all.iter().find(|it| Some(it.id.as_str()) == guess);
-    let ranked = rank(words, pool.iter().map(|it| (it.name.as_str(), it.summary.as_str())));
+    let ranked = rank::rank(words, pool.iter().map(|it| (&*it.name, &*it.summary)), unread);
     let leading = rank::leaders(&ranked);
     let leaders: Vec<_> = leading.iter().map(|found| pool[found.index]).collect();
     let subject = all.iter().find(|it| Some(&it.id) == context.conversation.subject.as_ref());
@@ -88,6 +121,35 @@ pub fn choose(all: Vec<WorkflowRecord>, context: &Context, verb: Verb, target: &
             Found::Several(first_few(guessed.into_iter().chain(others)))
         }
     }
+}
+
+/// At least those that do, and how many were left unread.
+async fn sharing_a_word(
+    store: &Store,
+    user: UserId,
+    words: &str,
+) -> Result<(Vec<WorkflowRecord>, usize), StoreError> {
+    let Some(fragments) = rank::fragments(words) else {
+        return Ok((store.workflows_of(user).await?, 0));
+    };
+    let records = store.workflows_holding(user, &fragments).await?;
+    let unread = store.workflow_count(user).await?.saturating_sub(records.len());
+    Ok((records, unread))
+}
+
+fn with(mut records: Vec<WorkflowRecord>, mut more: Vec<WorkflowRecord>) -> Vec<WorkflowRecord> {
+    let known: HashSet<_> = records.iter().map(|record| &record.id).collect();
+    more.retain(|record| !known.contains(&record.id));
+    records.append(&mut more);
+    records
+}
+
+fn applies(verb: Verb, record: &WorkflowRecord) -> bool {
+    (record.state == State::Archived) == matches!(verb, Verb::Restore | Verb::Erase)
+}
+
+fn is_called(record: &WorkflowRecord, words: &str) -> bool {
+    record.id == words || record.name.eq_ignore_ascii_case(words)
 }
 
 fn first_few<'a>(records: impl IntoIterator<Item = &'a WorkflowRecord>) -> Vec<WorkflowRecord> {

@@ -7,7 +7,8 @@ impl Store {
     /// By English frame.
     pub async fn frames(&self, language: &str) -> Result<HashMap<String, String>, StoreError> {
         let select = sqlx::query_as("SELECT english, worded FROM frames WHERE language = $1");
-        let rows: Vec<(String, String)> = select.bind(language).fetch_all(&self.pool).await?;
+        let rows: Vec<(String, String)> =
+            select.bind(language).fetch_all(&mut *self.link().await?).await?;
         Ok(rows.into_iter().collect())
     }
 
@@ -21,7 +22,12 @@ impl Store {
                 "INSERT INTO frames (language, english, worded) VALUES ($1, $2, $3)
                  ON CONFLICT (language, english) DO NOTHING",
             );
-            insert.bind(language).bind(*english).bind(*worded).execute(&self.pool).await?;
+            insert
+                .bind(language)
+                .bind(*english)
+                .bind(*worded)
+                .execute(&mut *self.link().await?)
+                .await?;
         }
         Ok(())
     }

@@ -41,7 +41,12 @@ impl Store {
         );
         let upsert = upsert.bind(&row.id).bind(&row.owner).bind(source);
         let upsert = upsert.bind(self.sealer.seal(&row.id, &row.content)?);
-        upsert.bind(row.successes).bind(row.failures).bind(now()).execute(&self.pool).await?;
+        upsert
+            .bind(row.successes)
+            .bind(row.failures)
+            .bind(now())
+            .execute(&mut *self.link().await?)
+            .await?;
         self.keep_latest("patterns", &row.owner, MOST_PATTERNS).await
     }
 
@@ -56,7 +61,8 @@ impl Store {
              ORDER BY saved_at DESC"
         )));
         let select = select.bind(owner.map(|it| it.to_string()).unwrap_or_default()).bind(EVERYONE);
-        let rows: Vec<(String, String, String, i64, i64)> = select.fetch_all(&self.pool).await?;
+        let rows: Vec<(String, String, String, i64, i64)> =
+            select.fetch_all(&mut *self.link().await?).await?;
         let open =
             |(id, owner, sealed, successes, failures): (String, String, String, i64, i64)| {
                 let content = self.sealer.open(&id, &sealed)?;
@@ -68,7 +74,7 @@ impl Store {
     /// Whether there was one.
     pub async fn delete_pattern(&self, id: &str) -> Result<bool, StoreError> {
         let delete = sqlx::query("DELETE FROM patterns WHERE id = $1").bind(id);
-        Ok(delete.execute(&self.pool).await?.rows_affected() > 0)
+        Ok(delete.execute(&mut *self.link().await?).await?.rows_affected() > 0)
     }
 
     pub async fn link_pattern(&self, id: &str, workflow_id: &str) -> Result<(), StoreError> {
@@ -77,7 +83,7 @@ impl Store {
              SELECT workflow_id, $1, MAX(number) FROM workflow_versions WHERE workflow_id = $2
              GROUP BY workflow_id ON CONFLICT (workflow_id) DO NOTHING",
         );
-        insert.bind(id).bind(workflow_id).execute(&self.pool).await?;
+        insert.bind(id).bind(workflow_id).execute(&mut *self.link().await?).await?;
         Ok(())
     }
 
@@ -93,7 +99,12 @@ impl Store {
              WHERE source IN (SELECT pattern_id FROM pattern_uses WHERE workflow_id = $3 AND version =
                  (SELECT MAX(number) FROM workflow_versions WHERE workflow_id = $3))",
         );
-        update.bind(successes).bind(failures).bind(workflow_id).execute(&self.pool).await?;
+        update
+            .bind(successes)
+            .bind(failures)
+            .bind(workflow_id)
+            .execute(&mut *self.link().await?)
+            .await?;
         Ok(())
     }
 
@@ -108,7 +119,7 @@ impl Store {
              ON CONFLICT (id) DO UPDATE SET sealed = excluded.sealed, saved_at = excluded.saved_at",
         );
         let upsert = upsert.bind(id).bind(owner.to_string()).bind(self.sealer.seal(id, issue)?);
-        upsert.bind(now()).execute(&self.pool).await?;
+        upsert.bind(now()).execute(&mut *self.link().await?).await?;
         self.keep_latest("known_issues", &owner.to_string(), MOST_ISSUES).await
     }
 
@@ -118,7 +129,7 @@ impl Store {
             "SELECT id, sealed FROM known_issues WHERE owner = $1 ORDER BY saved_at DESC",
         );
         let rows: Vec<(String, String)> =
-            select.bind(owner.to_string()).fetch_all(&self.pool).await?;
+            select.bind(owner.to_string()).fetch_all(&mut *self.link().await?).await?;
         rows.iter().map(|(id, sealed)| self.sealer.open(id, sealed)).collect()
     }
 
@@ -134,12 +145,17 @@ impl Store {
              failures = breakers.failures + 1, reason = excluded.reason, failed_at = excluded.failed_at",
         );
         let upsert = upsert.bind(owner.to_string()).bind(operation).bind(reason).bind(now());
-        Ok(upsert.execute(&self.pool).await.map(drop)?)
+        Ok(upsert.execute(&mut *self.link().await?).await.map(drop)?)
     }
 
     pub async fn close_breaker(&self, owner: UserId, operation: &str) -> Result<(), StoreError> {
         let delete = sqlx::query("DELETE FROM breakers WHERE owner = $1 AND operation = $2");
-        Ok(delete.bind(owner.to_string()).bind(operation).execute(&self.pool).await.map(drop)?)
+        Ok(delete
+            .bind(owner.to_string())
+            .bind(operation)
+            .execute(&mut *self.link().await?)
+            .await
+            .map(drop)?)
     }
 
     /// An owner's, or with `None` everyone's.
@@ -150,7 +166,8 @@ impl Store {
              ORDER BY failed_at DESC"
         )));
         let select = select.bind(owner.map(|it| it.to_string()).unwrap_or_default());
-        let rows: Vec<(String, i64, String, i64)> = select.fetch_all(&self.pool).await?;
+        let rows: Vec<(String, i64, String, i64)> =
+            select.fetch_all(&mut *self.link().await?).await?;
         let breaker = |(operation, failures, reason, failed_at)| Breaker {
             operation,
             failures,
@@ -166,7 +183,7 @@ impl Store {
             "SELECT COUNT(*), COUNT(DISTINCT owner), (SELECT COUNT(*) FROM workflow_versions),
                  (SELECT COUNT(*) FROM known_issues) FROM workflows",
         );
-        Ok(select.fetch_one(&self.pool).await?)
+        Ok(select.fetch_one(&mut *self.link().await?).await?)
     }
 
     async fn keep_latest(
@@ -179,6 +196,6 @@ impl Store {
             "DELETE FROM {table} WHERE owner = $1 AND id NOT IN
                  (SELECT id FROM {table} WHERE owner = $1 ORDER BY saved_at DESC LIMIT $2)"
         )));
-        Ok(delete.bind(owner).bind(most).execute(&self.pool).await.map(drop)?)
+        Ok(delete.bind(owner).bind(most).execute(&mut *self.link().await?).await.map(drop)?)
     }
 }

@@ -12,7 +12,8 @@ impl Store {
         user: UserId,
     ) -> Result<Option<T>, StoreError> {
         let select = sqlx::query_scalar("SELECT json FROM profiles WHERE user_id = $1");
-        let json: Option<String> = select.bind(user.to_string()).fetch_optional(&self.pool).await?;
+        let json: Option<String> =
+            select.bind(user.to_string()).fetch_optional(&mut *self.link().await?).await?;
         json.map(|json| serde_json::from_str(&json).map_err(unreadable)).transpose()
     }
 
@@ -26,7 +27,7 @@ impl Store {
              ON CONFLICT (user_id) DO UPDATE SET json = excluded.json",
         );
         let json = serde_json::to_string(profile).map_err(unreadable)?;
-        upsert.bind(user.to_string()).bind(json).execute(&self.pool).await?;
+        upsert.bind(user.to_string()).bind(json).execute(&mut *self.link().await?).await?;
         Ok(())
     }
 
@@ -37,19 +38,19 @@ impl Store {
              ON CONFLICT (subject) DO NOTHING",
         );
         let insert = insert.bind(subject).bind(by.to_string()).bind(now());
-        Ok(insert.execute(&self.pool).await?.rows_affected() > 0)
+        Ok(insert.execute(&mut *self.link().await?).await?.rows_affected() > 0)
     }
 
     /// Whether the subject had been admitted.
     pub async fn dismiss(&self, subject: &str) -> Result<bool, StoreError> {
         let delete = sqlx::query("DELETE FROM admissions WHERE subject = $1").bind(subject);
-        Ok(delete.execute(&self.pool).await?.rows_affected() > 0)
+        Ok(delete.execute(&mut *self.link().await?).await?.rows_affected() > 0)
     }
 
     /// The latest first.
     pub async fn admissions(&self) -> Result<Vec<String>, StoreError> {
         let select = sqlx::query_scalar("SELECT subject FROM admissions ORDER BY admitted_at DESC");
-        Ok(select.fetch_all(&self.pool).await?)
+        Ok(select.fetch_all(&mut *self.link().await?).await?)
     }
 
     pub async fn admitted_among(&self, subjects: &[String]) -> Result<Vec<String>, StoreError> {
@@ -60,7 +61,11 @@ impl Store {
         let sql =
             format!("SELECT subject FROM admissions WHERE subject IN ({})", places.join(", "));
         let select = sqlx::query_scalar(AssertSqlSafe(sql));
-        Ok(subjects.iter().fold(select, |select, it| select.bind(it)).fetch_all(&self.pool).await?)
+        Ok(subjects
+            .iter()
+            .fold(select, |select, it| select.bind(it))
+            .fetch_all(&mut *self.link().await?)
+            .await?)
     }
 }
 

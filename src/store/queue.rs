@@ -3,7 +3,7 @@
 use super::{Store, StoreError, millis, now};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sqlx::AnyPool;
+
 use std::time::Duration;
 
 /// Longer than either platform keeps redelivering.
@@ -54,23 +54,27 @@ impl Queue<'_> {
         id: Option<&str>,
         item: &impl Serialize,
     ) -> Result<Pushed, StoreError> {
-        let Store { pool, sealer, short_lived, .. } = self.store;
+        let Store { sealer, short_lived, .. } = self.store;
         let seen = id.map(|id| format!("seen:{}:{id}", self.name));
         if let Some(seen) = &seen
             && short_lived.get(seen).await?.is_some()
         {
             return Ok(Pushed::Duplicate);
         }
-        if self.waiting(lane).await? >= self.lane_capacity {
-            return Ok(Pushed::Full);
-        }
+
         let insert = sqlx::query(
-            "INSERT INTO queue_entries (queue, lane, id, payload, due_at) VALUES ($1, $2, $3, $4, 0)
+            "INSERT INTO queue_entries (queue, lane, id, payload, due_at) SELECT $1, $2, $3, $4, 0
+             WHERE $5 > (SELECT COUNT(*) FROM queue_entries
+                 WHERE queue = $1 AND lane = $2 AND payload IS NOT NULL)
              ON CONFLICT (queue, id) DO NOTHING",
         );
         let id = id.map_or_else(|| uuid::Uuid::new_v4().to_string(), str::to_owned);
         let insert = insert.bind(self.name).bind(lane).bind(id).bind(sealer.seal(lane, item)?);
-        let added = insert.execute(pool).await?.rows_affected() > 0;
+        let insert = insert.bind(self.lane_capacity);
+        let added = insert.execute(&mut *self.store.link().await?).await?.rows_affected() > 0;
+        if !added && self.waiting(lane).await? >= self.lane_capacity {
+            return Ok(Pushed::Full);
+        }
         if let Some(seen) = &seen {
             short_lived.put(seen, "1", IDS_KEPT, None).await?;
         }
@@ -87,8 +91,11 @@ impl Queue<'_> {
                 "SELECT seq, attempts, due_at, payload FROM queue_entries
                  WHERE queue = $1 AND lane = $2 AND payload IS NOT NULL ORDER BY seq LIMIT 1",
             );
-            let head: Option<(i64, i64, i64, String)> =
-                select.bind(self.name).bind(lane).fetch_optional(&self.store.pool).await?;
+            let head: Option<(i64, i64, i64, String)> = select
+                .bind(self.name)
+                .bind(lane)
+                .fetch_optional(&mut *self.store.link().await?)
+                .await?;
             let Some((seq, attempts, _, payload)) = head.filter(|head| head.2 <= now()) else {
                 return Ok(None);
             };
@@ -115,7 +122,7 @@ impl Queue<'_> {
         );
         let update =
             update.bind(now() + millis(lease)).bind(entry.seq).bind(i64::from(entry.attempts));
-        let won = update.execute(&self.store.pool).await?.rows_affected() > 0;
+        let won = update.execute(&mut *self.store.link().await?).await?.rows_affected() > 0;
         Ok(won.then_some(Entry { attempts: entry.attempts + 1, ..entry }))
     }
 
@@ -128,7 +135,7 @@ impl Queue<'_> {
              ORDER BY seq",
         );
         let mut lanes: Vec<String> =
-            select.bind(self.name).bind(now()).fetch_all(&self.store.pool).await?;
+            select.bind(self.name).bind(now()).fetch_all(&mut *self.store.link().await?).await?;
         lanes.retain(|lane| lane.starts_with(prefix));
         Ok(lanes)
     }
@@ -137,7 +144,7 @@ impl Queue<'_> {
         let count = sqlx::query_scalar(
             "SELECT COUNT(*) FROM queue_entries WHERE queue = $1 AND lane = $2 AND payload IS NOT NULL",
         );
-        Ok(count.bind(self.name).bind(lane).fetch_one(&self.store.pool).await?)
+        Ok(count.bind(self.name).bind(lane).fetch_one(&mut *self.store.link().await?).await?)
     }
 
     /// How many entries wait in all lanes.
@@ -145,7 +152,7 @@ impl Queue<'_> {
         let count = sqlx::query_scalar(
             "SELECT COUNT(*) FROM queue_entries WHERE queue = $1 AND payload IS NOT NULL",
         );
-        Ok(count.bind(self.name).fetch_one(&self.store.pool).await?)
+        Ok(count.bind(self.name).fetch_one(&mut *self.store.link().await?).await?)
     }
 
     /// All that waits in a lane, the oldest first.
@@ -155,26 +162,36 @@ impl Queue<'_> {
              WHERE queue = $1 AND lane = $2 AND payload IS NOT NULL ORDER BY seq",
         );
         let sealed: Vec<String> =
-            select.bind(self.name).bind(lane).fetch_all(&self.store.pool).await?;
+            select.bind(self.name).bind(lane).fetch_all(&mut *self.store.link().await?).await?;
         sealed.iter().map(|payload| self.store.sealer.open(lane, payload)).collect()
     }
 
     pub async fn done(self, seq: i64) -> Result<(), StoreError> {
         let update =
             sqlx::query("UPDATE queue_entries SET payload = NULL, due_at = $1 WHERE seq = $2");
-        update.bind(now()).bind(seq).execute(&self.store.pool).await?;
+        update.bind(now()).bind(seq).execute(&mut *self.store.link().await?).await?;
         Ok(())
     }
 
     pub async fn postpone(self, seq: i64, delay: Duration) -> Result<(), StoreError> {
         let update = sqlx::query("UPDATE queue_entries SET due_at = $1 WHERE seq = $2");
-        update.bind(now() + millis(delay)).bind(seq).execute(&self.store.pool).await?;
+        update
+            .bind(now() + millis(delay))
+            .bind(seq)
+            .execute(&mut *self.store.link().await?)
+            .await?;
         Ok(())
     }
 }
 
-pub(super) async fn sweep(pool: &AnyPool) -> Result<(), StoreError> {
-    let delete = sqlx::query("DELETE FROM queue_entries WHERE payload IS NULL AND due_at < $1");
-    delete.bind(now() - millis(DONE_KEPT)).execute(pool).await?;
+/// It stops at the first row that is still kept, so as not to read an hour's messages each time.
+pub(super) async fn sweep(store: &Store) -> Result<(), StoreError> {
+    let delete = sqlx::query(
+        "DELETE FROM queue_entries WHERE payload IS NULL AND seq < COALESCE(
+             (SELECT seq FROM queue_entries WHERE payload IS NULL AND due_at >= $1
+              ORDER BY seq LIMIT 1), $2) AND due_at < $1",
+    );
+    let delete = delete.bind(now() - millis(DONE_KEPT)).bind(i64::MAX);
+    delete.execute(&mut *store.link().await?).await?;
     Ok(())
 }

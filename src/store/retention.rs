@@ -41,7 +41,10 @@ impl Store {
         let audit = "DELETE FROM audit_log WHERE at < $1";
         for (delete, days) in [(versions, kept.version_days), (audit, kept.audit_days)] {
             if days > 0 {
-                sqlx::query(delete).bind(now() - millis(DAY * days)).execute(&self.pool).await?;
+                sqlx::query(delete)
+                    .bind(now() - millis(DAY * days))
+                    .execute(&mut *self.link().await?)
+                    .await?;
             }
         }
         Ok(())
@@ -56,7 +59,7 @@ impl Store {
         transaction.commit().await?;
         if self.dialect == Dialect::Sqlite {
             // Deleted rows stay readable in the file until it is rewritten.
-            self.pool.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").await?;
+            self.link().await?.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").await?;
         }
         Ok(())
     }

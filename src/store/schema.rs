@@ -4,7 +4,7 @@ use super::seal::KEY_FILE;
 use super::{Sealer, StoreError};
 use crate::config::Settings;
 use sqlx::any::AnyPoolOptions;
-use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Connection, Executor, Transaction};
+use sqlx::{AnyConnection, AnyPool, AssertSqlSafe, Connection, Executor};
 use std::fs::OpenOptions;
 use std::path::Path;
 use std::time::Duration;
@@ -20,6 +20,7 @@ pub(super) const MIGRATIONS: &[(&str, &str)] = &[
     ("upkeep", include_str!("migrations/upkeep.sql")),
     ("memory", include_str!("migrations/memory.sql")),
     ("edits", include_str!("migrations/edits.sql")),
+    ("workflow_indexes", include_str!("migrations/workflow_indexes.sql")),
 ];
 
 const DATABASE_FILE: &str = "flowright.db";
@@ -36,15 +37,13 @@ pub(super) enum Dialect {
 }
 
 impl Dialect {
-    pub(super) async fn begin(
-        self,
-        pool: &AnyPool,
-    ) -> Result<Transaction<'static, Any>, StoreError> {
-        Ok(match self {
+    /// What starts a transaction that writes.
+    pub(super) fn begin(self) -> &'static str {
+        match self {
             // A transaction that starts as a reader fails at once if another process writes first.
-            Self::Sqlite => pool.begin_with("BEGIN IMMEDIATE").await?,
-            Self::Postgres => pool.begin().await?,
-        })
+            Self::Sqlite => "BEGIN IMMEDIATE",
+            Self::Postgres => "BEGIN",
+        }
     }
 }
 
@@ -149,7 +148,7 @@ pub(super) async fn prepare(
     dialect: Dialect,
     settings: &Settings,
 ) -> Result<Sealer, StoreError> {
-    let mut transaction = dialect.begin(pool).await?;
+    let mut transaction = pool.begin_with(dialect.begin()).await?;
     let serial = match dialect {
         Dialect::Sqlite => "INTEGER PRIMARY KEY AUTOINCREMENT",
         Dialect::Postgres => {

@@ -5,11 +5,11 @@ mod in_sql;
 
 pub(super) use in_sql::sweep;
 
-use super::{Store, StoreError};
+use super::{Database, Store, StoreError};
 use crate::config::Settings;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sqlx::AnyPool;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,13 +38,13 @@ pub(super) trait Backend: Send + Sync {
 
 pub(super) async fn connect(
     settings: &Settings,
-    pool: &AnyPool,
+    database: &Database,
 ) -> Result<Arc<dyn Backend>, StoreError> {
     Ok(match &settings.redis_url {
         Some(url) => {
             Arc::new(in_redis::InRedis::connect(url.expose(), &settings.redis_prefix).await?)
         }
-        None => Arc::new(in_sql::InSql(pool.clone())),
+        None => Arc::new(in_sql::InSql(database.clone())),
     })
 }
 

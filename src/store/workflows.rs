@@ -1,5 +1,7 @@
 //! Who owns which workflow, its versions, its delivery token, and the deploys under way.
 
+mod lookup;
+
 use super::{Store, StoreError, now};
 use crate::message::{Chat, UserId};
 use crate::redact::{Secrets, digest};
@@ -73,7 +75,7 @@ impl Store {
             "SELECT * FROM workflows WHERE owner = $1 ORDER BY updated_at DESC LIMIT $2",
         );
         let select = select.bind(owner.to_string()).bind(i64::try_from(most).unwrap_or(i64::MAX));
-        select.fetch_all(&self.pool).await?.iter().map(record).collect()
+        select.fetch_all(&mut *self.link().await?).await?.iter().map(record).collect()
     }
 
     /// `None` also when the workflow is someone else's.
@@ -83,7 +85,11 @@ impl Store {
         id: &str,
     ) -> Result<Option<WorkflowRecord>, StoreError> {
         let select = sqlx::query("SELECT * FROM workflows WHERE owner = $1 AND id = $2");
-        let row = select.bind(owner.to_string()).bind(id).fetch_optional(&self.pool).await?;
+        let row = select
+            .bind(owner.to_string())
+            .bind(id)
+            .fetch_optional(&mut *self.link().await?)
+            .await?;
         row.as_ref().map(record).transpose()
     }
 
@@ -94,7 +100,11 @@ impl Store {
         key: &str,
     ) -> Result<Option<WorkflowRecord>, StoreError> {
         let select = sqlx::query("SELECT * FROM workflows WHERE owner = $1 AND deploy_key = $2");
-        let row = select.bind(owner.to_string()).bind(key).fetch_optional(&self.pool).await?;
+        let row = select
+            .bind(owner.to_string())
+            .bind(key)
+            .fetch_optional(&mut *self.link().await?)
+            .await?;
         row.as_ref().map(record).transpose()
     }
 
@@ -105,13 +115,19 @@ impl Store {
         let select = sqlx::query_scalar(
             "SELECT sealed FROM workflow_versions WHERE workflow_id = $1 ORDER BY number DESC LIMIT 1",
         );
-        let sealed: Option<String> = select.bind(&record.id).fetch_optional(&self.pool).await?;
+        let sealed: Option<String> =
+            select.bind(&record.id).fetch_optional(&mut *self.link().await?).await?;
         sealed.map(|sealed| self.sealer.open(&record.id, &sealed)).transpose()
     }
 
     pub async fn set_state(&self, record: &WorkflowRecord, state: State) -> Result<(), StoreError> {
         let update = sqlx::query("UPDATE workflows SET state = $1, updated_at = $2 WHERE id = $3");
-        update.bind(state.name()).bind(now()).bind(&record.id).execute(&self.pool).await?;
+        update
+            .bind(state.name())
+            .bind(now())
+            .bind(&record.id)
+            .execute(&mut *self.link().await?)
+            .await?;
         Ok(())
     }
 
@@ -119,7 +135,7 @@ impl Store {
     pub async fn forget_workflow(&self, record: &WorkflowRecord) -> Result<(), StoreError> {
         sqlx::query("DELETE FROM workflows WHERE id = $1")
             .bind(&record.id)
-            .execute(&self.pool)
+            .execute(&mut *self.link().await?)
             .await?;
         Ok(())
     }
@@ -131,7 +147,8 @@ impl Store {
              WHERE hash = $1 AND state <> $2",
         );
         let select = select.bind(digest(token)).bind(State::Archived.name());
-        let row: Option<(String, String, String)> = select.fetch_optional(&self.pool).await?;
+        let row: Option<(String, String, String)> =
+            select.fetch_optional(&mut *self.link().await?).await?;
         let Some((owner, chat, workflow_id)) = row else { return Ok(None) };
         let chat = self.sealer.open(&workflow_id, &chat)?;
         Ok(Some(DeliveryTarget { owner: user(&owner)?, chat, workflow_id }))
@@ -146,7 +163,7 @@ impl Store {
         insert
             .bind(&intent.name)
             .bind(intent.started_at.timestamp_millis())
-            .execute(&self.pool)
+            .execute(&mut *self.link().await?)
             .await?;
         Ok(())
     }
@@ -156,7 +173,8 @@ impl Store {
         let select = sqlx::query_as(
             "SELECT marker, owner, deploy_key, name, started_at FROM deploy_intents",
         );
-        let rows: Vec<(String, String, String, String, i64)> = select.fetch_all(&self.pool).await?;
+        let rows: Vec<(String, String, String, String, i64)> =
+            select.fetch_all(&mut *self.link().await?).await?;
         let intent = |(marker, owner, key, name, at): (_, String, _, _, _)| {
             Ok(Intent { marker, owner: user(&owner)?, key, name, started_at: time(at) })
         };
@@ -164,7 +182,7 @@ impl Store {
     }
 
     pub async fn drop_intent(&self, intent: &Intent) -> Result<(), StoreError> {
-        sqlx::query(DROP_INTENT).bind(&intent.marker).execute(&self.pool).await?;
+        sqlx::query(DROP_INTENT).bind(&intent.marker).execute(&mut *self.link().await?).await?;
         Ok(())
     }
 

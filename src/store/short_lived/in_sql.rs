@@ -1,11 +1,10 @@
 //! Short-lived values in a table.
 
 use super::{Backend, Fence};
-use crate::store::{StoreError, millis, now};
-use sqlx::AnyPool;
+use crate::store::{Database, StoreError, millis, now};
 use std::time::Duration;
 
-pub(super) struct InSql(pub AnyPool);
+pub(super) struct InSql(pub Database);
 
 impl InSql {
     async fn write(
@@ -23,7 +22,14 @@ impl InSql {
              ON CONFLICT (name) DO UPDATE SET value = $2, expires_at = $3",
         );
         let query = query.bind(key).bind(value).bind(expires_at);
-        Ok(query.bind(lock).bind(holder).bind(now()).execute(&self.0).await?.rows_affected() > 0)
+        Ok(query
+            .bind(lock)
+            .bind(holder)
+            .bind(now())
+            .execute(&mut *self.0.link().await?)
+            .await?
+            .rows_affected()
+            > 0)
     }
 }
 
@@ -32,7 +38,7 @@ impl Backend for InSql {
     async fn get(&self, key: &str) -> Result<Option<String>, StoreError> {
         let query =
             sqlx::query_scalar("SELECT value FROM short_lived WHERE name = $1 AND expires_at > $2");
-        Ok(query.bind(key).bind(now()).fetch_optional(&self.0).await?)
+        Ok(query.bind(key).bind(now()).fetch_optional(&mut *self.0.link().await?).await?)
     }
 
     async fn put(
@@ -52,7 +58,7 @@ impl Backend for InSql {
              WHERE short_lived.expires_at <= $4",
         );
         let query = query.bind(key).bind(value).bind(now() + millis(ttl)).bind(now());
-        Ok(query.execute(&self.0).await?.rows_affected() > 0)
+        Ok(query.execute(&mut *self.0.link().await?).await?.rows_affected() > 0)
     }
 
     async fn delete(&self, key: &str, fence: Option<&Fence>) -> Result<bool, StoreError> {
@@ -61,6 +67,9 @@ impl Backend for InSql {
     }
 
     async fn count(&self, key: &str, by: i64, window: Duration) -> Result<i64, StoreError> {
+        if by == 0 {
+            return Ok(self.get(key).await?.and_then(|total| total.parse().ok()).unwrap_or(0));
+        }
         let query = sqlx::query_scalar(
             "INSERT INTO short_lived AS old (name, value, expires_at) VALUES ($1, $2, $3)
              ON CONFLICT (name) DO UPDATE SET
@@ -70,11 +79,14 @@ impl Backend for InSql {
              RETURNING CAST(value AS BIGINT)",
         );
         let query = query.bind(key).bind(by.to_string()).bind(now() + millis(window)).bind(now());
-        Ok(query.fetch_all(&self.0).await?.pop().unwrap_or(by))
+        Ok(query.fetch_all(&mut *self.0.link().await?).await?.pop().unwrap_or(by))
     }
 }
 
-pub(in crate::store) async fn sweep(pool: &AnyPool) -> Result<(), StoreError> {
-    sqlx::query("DELETE FROM short_lived WHERE expires_at <= $1").bind(now()).execute(pool).await?;
+pub(in crate::store) async fn sweep(database: &Database) -> Result<(), StoreError> {
+    sqlx::query("DELETE FROM short_lived WHERE expires_at <= $1")
+        .bind(now())
+        .execute(&mut *database.link().await?)
+        .await?;
     Ok(())
 }

@@ -58,12 +58,11 @@ impl Store {
         };
         let migrations = MIGRATIONS.iter().map(|(name, _)| (*name).to_owned()).collect();
         write(&Line::Flowright { migrations, key_check: self.sealer.key_check()? })?;
-        let mut transaction = match self.dialect {
-            Dialect::Sqlite => self.pool.begin().await?,
-            Dialect::Postgres => {
-                self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ").await?
-            }
+        let snapshot = match self.dialect {
+            Dialect::Sqlite => "BEGIN",
+            Dialect::Postgres => "BEGIN ISOLATION LEVEL REPEATABLE READ",
         };
+        let mut transaction = self.database.begin_with(snapshot).await?;
         let mut rows = 0;
         for Table { name, .. } in tables() {
             let select = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {name}")));

@@ -9,16 +9,21 @@ impl Store {
     /// Anyone's workflow. It is for admins' work; all else goes through [`Self::workflow_of`].
     pub async fn any_workflow(&self, id: &str) -> Result<Option<WorkflowRecord>, StoreError> {
         let select = sqlx::query_scalar("SELECT owner FROM workflows WHERE id = $1").bind(id);
-        let owner: Option<String> = select.fetch_optional(&self.pool).await?;
+        let owner: Option<String> = select.fetch_optional(&mut *self.link().await?).await?;
         let Some(owner) = owner else { return Ok(None) };
         self.workflow_of(user(&owner)?, id).await
     }
 
     /// The ids of an owner's workflows that are not archived.
     pub async fn workflow_ids_of(&self, owner: UserId) -> Result<Vec<String>, StoreError> {
-        let select =
-            sqlx::query_scalar("SELECT id FROM workflows WHERE owner = $1 AND state <> 'archived'");
-        Ok(select.bind(owner.to_string()).fetch_all(&self.pool).await?)
+        // As one row, since each row costs far more to fetch than to find.
+        let select = sqlx::query_scalar(
+            "SELECT COALESCE(string_agg(id, ' '), '') FROM workflows
+             WHERE owner = $1 AND state <> 'archived'",
+        );
+        let ids: String =
+            select.bind(owner.to_string()).fetch_one(&mut *self.link().await?).await?;
+        Ok(ids.split_whitespace().map(str::to_owned).collect())
     }
 
     pub async fn set_owner(&self, id: &str, owner: UserId) -> Result<(), StoreError> {
@@ -37,14 +42,19 @@ impl Store {
             "INSERT INTO shares (viewer, workflow_id, shared_at) VALUES ($1, $2, $3)
              ON CONFLICT (viewer, workflow_id) DO NOTHING",
         );
-        insert.bind(viewer.to_string()).bind(id).bind(now()).execute(&self.pool).await?;
+        insert
+            .bind(viewer.to_string())
+            .bind(id)
+            .bind(now())
+            .execute(&mut *self.link().await?)
+            .await?;
         Ok(())
     }
 
     /// Whether it had been shared.
     pub async fn unshare(&self, id: &str, viewer: UserId) -> Result<bool, StoreError> {
         let delete = sqlx::query(UNSHARE).bind(viewer.to_string()).bind(id);
-        Ok(delete.execute(&self.pool).await?.rows_affected() > 0)
+        Ok(delete.execute(&mut *self.link().await?).await?.rows_affected() > 0)
     }
 
     /// Other people's workflows that this user may look at, the latest first.
@@ -54,7 +64,7 @@ impl Store {
              WHERE viewer = $1 AND state <> 'archived' ORDER BY shared_at DESC",
         );
         let rows: Vec<(String, String)> =
-            select.bind(viewer.to_string()).fetch_all(&self.pool).await?;
+            select.bind(viewer.to_string()).fetch_all(&mut *self.link().await?).await?;
         let mut records = Vec::new();
         for (owner, id) in rows {
             records.extend(self.workflow_of(user(&owner)?, &id).await?);
@@ -68,7 +78,7 @@ impl Store {
             "SELECT name, viewer FROM shares JOIN workflows ON id = workflow_id
              WHERE owner = $1 AND state <> 'archived' ORDER BY name, viewer",
         );
-        Ok(select.bind(owner.to_string()).fetch_all(&self.pool).await?)
+        Ok(select.bind(owner.to_string()).fetch_all(&mut *self.link().await?).await?)
     }
 
     /// Replaces the workflow's claims. Knowing a path is enough to call it, so only hashes are kept.
@@ -96,7 +106,7 @@ impl Store {
              WHERE path_hash = $1 AND owner <> $2 AND state <> 'archived' LIMIT 1",
         );
         let select = select.bind(digest(path)).bind(user.to_string());
-        Ok(select.fetch_optional(&self.pool).await?.is_some())
+        Ok(select.fetch_optional(&mut *self.link().await?).await?.is_some())
     }
 
     /// Shuts a user out, and drops all that they were allowed or were waiting for.
@@ -121,13 +131,14 @@ impl Store {
 
     pub async fn is_removed(&self, user: UserId) -> Result<bool, StoreError> {
         let select = sqlx::query("SELECT user_id FROM removed_users WHERE user_id = $1");
-        Ok(select.bind(user.to_string()).fetch_optional(&self.pool).await?.is_some())
+        Ok(select.bind(user.to_string()).fetch_optional(&mut *self.link().await?).await?.is_some())
     }
 
     /// Whether the user had been removed.
     pub async fn lift_removal(&self, user: UserId) -> Result<bool, StoreError> {
         let delete = sqlx::query("DELETE FROM removed_users WHERE user_id = $1");
-        Ok(delete.bind(user.to_string()).execute(&self.pool).await?.rows_affected() > 0)
+        Ok(delete.bind(user.to_string()).execute(&mut *self.link().await?).await?.rows_affected()
+            > 0)
     }
 }
 

@@ -31,7 +31,7 @@ impl Store {
                  SET deploy_key = $2, after_version = excluded.after_version, sealed = $3",
         );
         let sealed = self.sealer.seal(&record.id, way_back)?;
-        upsert.bind(&record.id).bind(key).bind(sealed).execute(&self.pool).await?;
+        upsert.bind(&record.id).bind(key).bind(sealed).execute(&mut *self.link().await?).await?;
         Ok(())
     }
 
@@ -43,7 +43,8 @@ impl Store {
         let select = sqlx::query_scalar(is_done!(
             "SELECT sealed FROM edits WHERE workflow_id = $1 AND sealed IS NOT NULL AND NOT"
         ));
-        let sealed: Option<String> = select.bind(&record.id).fetch_optional(&self.pool).await?;
+        let sealed: Option<String> =
+            select.bind(&record.id).fetch_optional(&mut *self.link().await?).await?;
         sealed.map(|sealed| self.sealer.open(&record.id, &sealed)).transpose()
     }
 
@@ -53,7 +54,7 @@ impl Store {
             is_done!("DELETE FROM edits WHERE workflow_id = $1 AND NOT"),
             "UPDATE edits SET sealed = NULL WHERE workflow_id = $1",
         ] {
-            sqlx::query(statement).bind(&record.id).execute(&self.pool).await?;
+            sqlx::query(statement).bind(&record.id).execute(&mut *self.link().await?).await?;
         }
         Ok(())
     }
@@ -62,7 +63,7 @@ impl Store {
         let select = sqlx::query(
             "SELECT workflows.* FROM edits JOIN workflows ON id = workflow_id WHERE sealed IS NOT NULL",
         );
-        select.fetch_all(&self.pool).await?.iter().map(record).collect()
+        select.fetch_all(&mut *self.link().await?).await?.iter().map(record).collect()
     }
 
     /// Whether the workflow's latest edit had this key, and was completed.
@@ -74,6 +75,11 @@ impl Store {
         let select = sqlx::query(is_done!(
             "SELECT deploy_key FROM edits WHERE workflow_id = $1 AND deploy_key = $2 AND"
         ));
-        Ok(select.bind(&record.id).bind(key).fetch_optional(&self.pool).await?.is_some())
+        Ok(select
+            .bind(&record.id)
+            .bind(key)
+            .fetch_optional(&mut *self.link().await?)
+            .await?
+            .is_some())
     }
 }

@@ -129,6 +129,9 @@ async fn among_hundreds_each_user_reaches_all_their_own_and_none_of_the_others()
     }
     assert_eq!(listed, 256);
     owner.say("/show report 17").await.has("Report 17: switched off");
+    owner.say("/show payrolls").await.has("Payroll: switched off");
+    owner.say("/list reporting").await.has("1 to 15 of 255");
+    owner.say("/show nothing of the kind").await.has("I found none like that").has("8. ");
     bot.routes("activate", 0, "payroll");
     owner.say("turn on the payroll one").await.has("is live");
     assert_eq!(owner.state_of(&payroll).await, Some(State::On));

@@ -4,6 +4,7 @@ use super::store::deployment;
 use crate::support::{Sandbox, Server, required};
 use flowright::message::UserId;
 use flowright::store::{Store, StoreError};
+use futures::FutureExt;
 use sqlx::{AnyConnection, Connection, Executor, Row};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -140,6 +141,39 @@ async fn ten_thousand_workflows_are_reached_by_index() {
     let steps: Vec<String> =
         database.fetch_all(recent).await.unwrap().iter().map(|row| row.get("detail")).collect();
     assert_eq!(steps, ["SEARCH workflows USING INDEX workflows_by_owner (owner=?)"]);
+}
+
+#[tokio::test]
+async fn the_log_starts_over_while_statements_and_transactions_keep_coming() {
+    let sandbox = Sandbox::new();
+    let store = open(&sandbox).await.unwrap();
+    let counting = async {
+        for round in 1..=4000 {
+            assert_eq!(store.count("rounds", 1, LONG).await.unwrap(), round);
+        }
+    };
+    let deploying = async {
+        for number in 0..30 {
+            let (intent, record, version) = deployment(UserId::OPERATOR, &format!("w{number}"));
+            store.record_intent(&intent).await.unwrap();
+            store.fulfil_intent(&intent, &record, &version, None).await.unwrap();
+            // A caller that gives up must leave the connection fit for the next.
+            store.count("abandoned", 1, LONG).now_or_never();
+        }
+    };
+    tokio::join!(counting, deploying);
+    assert_eq!(store.workflow_count(UserId::OPERATOR).await.unwrap(), 30);
+    let pages = in_data(&sandbox, "flowright.db-wal").metadata().unwrap().len() / 4096;
+    assert!(pages < 2000, "the log has {pages} pages");
+}
+
+#[test]
+fn a_store_may_outlive_its_runtime() {
+    let (sandbox, runtime) = (Sandbox::new(), tokio::runtime::Runtime::new().unwrap());
+    let store = runtime.block_on(open(&sandbox)).unwrap();
+    runtime.block_on(store.health()).unwrap();
+    drop(runtime);
+    drop(store);
 }
 
 /// A way to the server at `url`, and a signal that cuts every connection made so far.

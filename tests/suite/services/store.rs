@@ -44,6 +44,7 @@ on_every_store!(
     a_lost_lock_cannot_write,
     a_queue_keeps_order_and_drops_repeats,
     records_belong_to_their_owner,
+    some_workflows_are_read_without_the_rest,
 );
 
 async fn open(sandbox: &Sandbox) -> Store {
@@ -165,6 +166,40 @@ async fn records_belong_to_their_owner(sandbox: &Sandbox) {
     assert_eq!(store.delivery_target("token").await.unwrap(), None);
     store.forget_workflow(&record).await.unwrap();
     assert_eq!(store.latest_version(&record).await.unwrap(), None);
+}
+
+async fn some_workflows_are_read_without_the_rest(sandbox: &Sandbox) {
+    let store = open(sandbox).await;
+    let workflows = [
+        (ANN, "a", "Daily REPORT", State::On),
+        (ANN, "b", "Refunds", State::Off),
+        (ANN, "c", "Daily report", State::Archived),
+        (BOB, "d", "Daily report", State::On),
+    ];
+    for (second, (owner, id, name, state)) in (0..).zip(workflows) {
+        let (intent, record, version) = deployment(owner, id);
+        let updated_at = chrono::DateTime::from_timestamp(second, 0).unwrap();
+        let record = WorkflowRecord { name: name.to_owned(), state, updated_at, ..record };
+        store.record_intent(&intent).await.unwrap();
+        store.fulfil_intent(&intent, &record, &version, None).await.unwrap();
+    }
+    let ids = |found: Result<Vec<WorkflowRecord>, StoreError>| -> String {
+        found.unwrap().into_iter().map(|record| record.id).collect()
+    };
+    assert_eq!(store.workflow_count(ANN).await.unwrap(), 3);
+    assert_eq!(ids(store.workflow_page(ANN, 0, 9).await), "bac");
+    assert_eq!(ids(store.workflow_page(ANN, 1, 1).await), "a");
+    for (name, expected) in [("daily Report", "ca"), ("b", "b"), ("d", ""), ("%\0", "")] {
+        assert_eq!(ids(store.workflows_called(ANN, name).await), expected, "{name}");
+    }
+    for (words, expected) in [("report", "ca"), ("refund zebra", "b"), ("token", "cba"), ("", "")] {
+        let fragments: Vec<_> = words.split_whitespace().map(str::to_owned).collect();
+        assert_eq!(ids(store.workflows_holding(ANN, &fragments).await), expected, "{words}");
+    }
+    let mut kept = store.workflow_ids_of(ANN).await.unwrap();
+    kept.sort();
+    assert_eq!(kept, ["a", "b"]);
+    assert!(store.workflow_ids_of(UserId::OPERATOR).await.unwrap().is_empty());
 }
 
 pub fn deployment(owner: UserId, id: &str) -> (Intent, WorkflowRecord, Version) {
