@@ -10,6 +10,7 @@ use crate::store::StoreError;
 use crate::store::memory::{EVERYONE, PatternRow};
 use serde::Serialize;
 use serde_json::json;
+use std::sync::LazyLock;
 
 const PROVEN_AFTER: i64 = 5;
 const RETIRED_AFTER: i64 = 5;
@@ -18,6 +19,15 @@ const LEAST_LIKENESS: f32 = 0.3;
 /// Read tokens are a cost on every request.
 const LONGEST_EXAMPLE: usize = 1000;
 const LONGEST_REQUEST: usize = 400;
+
+static BUILT_IN: LazyLock<Vec<Listed>> = LazyLock::new(|| {
+    let listed = |pattern: &Pattern| Listed {
+        status: Status::BuiltIn,
+        owner: None,
+        ..row(String::new(), pattern.clone()).into()
+    };
+    Pattern::builtin().iter().map(listed).collect()
+});
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Listed {
@@ -128,12 +138,7 @@ impl Memory<'_> {
         query: &str,
     ) -> Result<Vec<(f32, Listed)>, StoreError> {
         let learned = self.store.patterns(user).await?.into_iter().map(Listed::from);
-        let built_in = Pattern::builtin().iter().map(|pattern| Listed {
-            status: Status::BuiltIn,
-            owner: None,
-            ..row(String::new(), pattern.clone()).into()
-        });
-        let all: Vec<_> = learned.chain(built_in).collect();
+        let all: Vec<_> = learned.chain(BUILT_IN.iter().cloned()).collect();
         let text = |it: &Listed| {
             format!("{} {} {}", it.request, it.plan.name, operations(&it.plan).join(" "))
         };
