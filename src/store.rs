@@ -52,7 +52,7 @@ impl Store {
 
     /// Whether the database, and Redis if it is used, answer.
     pub async fn health(&self) -> Result<(), StoreError> {
-        sqlx::query("SELECT 1").execute(&mut *self.link().await?).await?;
+        sqlx::query("SELECT 1").execute(&mut *self.writer().await?).await?;
         self.short_lived.get("health").await.map(drop)
     }
 
@@ -62,8 +62,12 @@ impl Store {
         queue::sweep(self).await
     }
 
-    async fn link(&self) -> Result<Link<'_>, StoreError> {
-        self.database.link().await
+    async fn writer(&self) -> Result<Link<'_>, StoreError> {
+        self.database.writer().await
+    }
+
+    async fn reader(&self) -> Result<Link<'_>, StoreError> {
+        self.database.reader().await
     }
 
     async fn begin(&self) -> Result<Transaction<'static, Any>, StoreError> {

@@ -8,7 +8,7 @@ impl Store {
     pub async fn frames(&self, language: &str) -> Result<HashMap<String, String>, StoreError> {
         let select = sqlx::query_as("SELECT english, worded FROM frames WHERE language = $1");
         let rows: Vec<(String, String)> =
-            select.bind(language).fetch_all(&mut *self.link().await?).await?;
+            select.bind(language).fetch_all(&mut *self.reader().await?).await?;
         Ok(rows.into_iter().collect())
     }
 
@@ -26,7 +26,7 @@ impl Store {
                 .bind(language)
                 .bind(*english)
                 .bind(*worded)
-                .execute(&mut *self.link().await?)
+                .execute(&mut *self.writer().await?)
                 .await?;
         }
         Ok(())

@@ -45,7 +45,7 @@ impl Store {
             .bind(row.successes)
             .bind(row.failures)
             .bind(now())
-            .execute(&mut *self.link().await?)
+            .execute(&mut *self.writer().await?)
             .await?;
         self.keep_latest("patterns", &row.owner, MOST_PATTERNS).await
     }
@@ -62,7 +62,7 @@ impl Store {
         )));
         let select = select.bind(owner.map(|it| it.to_string()).unwrap_or_default()).bind(EVERYONE);
         let rows: Vec<(String, String, String, i64, i64)> =
-            select.fetch_all(&mut *self.link().await?).await?;
+            select.fetch_all(&mut *self.reader().await?).await?;
         let open =
             |(id, owner, sealed, successes, failures): (String, String, String, i64, i64)| {
                 let content = self.sealer.open(&id, &sealed)?;
@@ -74,7 +74,7 @@ impl Store {
     /// Whether there was one.
     pub async fn delete_pattern(&self, id: &str) -> Result<bool, StoreError> {
         let delete = sqlx::query("DELETE FROM patterns WHERE id = $1").bind(id);
-        Ok(delete.execute(&mut *self.link().await?).await?.rows_affected() > 0)
+        Ok(delete.execute(&mut *self.writer().await?).await?.rows_affected() > 0)
     }
 
     pub async fn link_pattern(&self, id: &str, workflow_id: &str) -> Result<(), StoreError> {
@@ -83,7 +83,7 @@ impl Store {
              SELECT workflow_id, $1, MAX(number) FROM workflow_versions WHERE workflow_id = $2
              GROUP BY workflow_id ON CONFLICT (workflow_id) DO NOTHING",
         );
-        insert.bind(id).bind(workflow_id).execute(&mut *self.link().await?).await?;
+        insert.bind(id).bind(workflow_id).execute(&mut *self.writer().await?).await?;
         Ok(())
     }
 
@@ -103,7 +103,7 @@ impl Store {
             .bind(successes)
             .bind(failures)
             .bind(workflow_id)
-            .execute(&mut *self.link().await?)
+            .execute(&mut *self.writer().await?)
             .await?;
         Ok(())
     }
@@ -119,7 +119,7 @@ impl Store {
              ON CONFLICT (id) DO UPDATE SET sealed = excluded.sealed, saved_at = excluded.saved_at",
         );
         let upsert = upsert.bind(id).bind(owner.to_string()).bind(self.sealer.seal(id, issue)?);
-        upsert.bind(now()).execute(&mut *self.link().await?).await?;
+        upsert.bind(now()).execute(&mut *self.writer().await?).await?;
         self.keep_latest("known_issues", &owner.to_string(), MOST_ISSUES).await
     }
 
@@ -129,7 +129,7 @@ impl Store {
             "SELECT id, sealed FROM known_issues WHERE owner = $1 ORDER BY saved_at DESC",
         );
         let rows: Vec<(String, String)> =
-            select.bind(owner.to_string()).fetch_all(&mut *self.link().await?).await?;
+            select.bind(owner.to_string()).fetch_all(&mut *self.reader().await?).await?;
         rows.iter().map(|(id, sealed)| self.sealer.open(id, sealed)).collect()
     }
 
@@ -145,7 +145,7 @@ impl Store {
              failures = breakers.failures + 1, reason = excluded.reason, failed_at = excluded.failed_at",
         );
         let upsert = upsert.bind(owner.to_string()).bind(operation).bind(reason).bind(now());
-        Ok(upsert.execute(&mut *self.link().await?).await.map(drop)?)
+        Ok(upsert.execute(&mut *self.writer().await?).await.map(drop)?)
     }
 
     pub async fn close_breaker(&self, owner: UserId, operation: &str) -> Result<(), StoreError> {
@@ -153,7 +153,7 @@ impl Store {
         Ok(delete
             .bind(owner.to_string())
             .bind(operation)
-            .execute(&mut *self.link().await?)
+            .execute(&mut *self.writer().await?)
             .await
             .map(drop)?)
     }
@@ -167,7 +167,7 @@ impl Store {
         )));
         let select = select.bind(owner.map(|it| it.to_string()).unwrap_or_default());
         let rows: Vec<(String, i64, String, i64)> =
-            select.fetch_all(&mut *self.link().await?).await?;
+            select.fetch_all(&mut *self.reader().await?).await?;
         let breaker = |(operation, failures, reason, failed_at)| Breaker {
             operation,
             failures,
@@ -183,7 +183,7 @@ impl Store {
             "SELECT COUNT(*), COUNT(DISTINCT owner), (SELECT COUNT(*) FROM workflow_versions),
                  (SELECT COUNT(*) FROM known_issues) FROM workflows",
         );
-        Ok(select.fetch_one(&mut *self.link().await?).await?)
+        Ok(select.fetch_one(&mut *self.reader().await?).await?)
     }
 
     async fn keep_latest(
@@ -196,6 +196,6 @@ impl Store {
             "DELETE FROM {table} WHERE owner = $1 AND id NOT IN
                  (SELECT id FROM {table} WHERE owner = $1 ORDER BY saved_at DESC LIMIT $2)"
         )));
-        Ok(delete.bind(owner).bind(most).execute(&mut *self.link().await?).await.map(drop)?)
+        Ok(delete.bind(owner).bind(most).execute(&mut *self.writer().await?).await.map(drop)?)
     }
 }

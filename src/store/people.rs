@@ -13,7 +13,7 @@ impl Store {
     ) -> Result<Option<T>, StoreError> {
         let select = sqlx::query_scalar("SELECT json FROM profiles WHERE user_id = $1");
         let json: Option<String> =
-            select.bind(user.to_string()).fetch_optional(&mut *self.link().await?).await?;
+            select.bind(user.to_string()).fetch_optional(&mut *self.reader().await?).await?;
         json.map(|json| serde_json::from_str(&json).map_err(unreadable)).transpose()
     }
 
@@ -27,7 +27,7 @@ impl Store {
              ON CONFLICT (user_id) DO UPDATE SET json = excluded.json",
         );
         let json = serde_json::to_string(profile).map_err(unreadable)?;
-        upsert.bind(user.to_string()).bind(json).execute(&mut *self.link().await?).await?;
+        upsert.bind(user.to_string()).bind(json).execute(&mut *self.writer().await?).await?;
         Ok(())
     }
 
@@ -38,19 +38,19 @@ impl Store {
              ON CONFLICT (subject) DO NOTHING",
         );
         let insert = insert.bind(subject).bind(by.to_string()).bind(now());
-        Ok(insert.execute(&mut *self.link().await?).await?.rows_affected() > 0)
+        Ok(insert.execute(&mut *self.writer().await?).await?.rows_affected() > 0)
     }
 
     /// Whether the subject had been admitted.
     pub async fn dismiss(&self, subject: &str) -> Result<bool, StoreError> {
         let delete = sqlx::query("DELETE FROM admissions WHERE subject = $1").bind(subject);
-        Ok(delete.execute(&mut *self.link().await?).await?.rows_affected() > 0)
+        Ok(delete.execute(&mut *self.writer().await?).await?.rows_affected() > 0)
     }
 
     /// The latest first.
     pub async fn admissions(&self) -> Result<Vec<String>, StoreError> {
         let select = sqlx::query_scalar("SELECT subject FROM admissions ORDER BY admitted_at DESC");
-        Ok(select.fetch_all(&mut *self.link().await?).await?)
+        Ok(select.fetch_all(&mut *self.reader().await?).await?)
     }
 
     pub async fn admitted_among(&self, subjects: &[String]) -> Result<Vec<String>, StoreError> {
@@ -64,7 +64,7 @@ impl Store {
         Ok(subjects
             .iter()
             .fold(select, |select, it| select.bind(it))
-            .fetch_all(&mut *self.link().await?)
+            .fetch_all(&mut *self.reader().await?)
             .await?)
     }
 }

@@ -71,7 +71,7 @@ impl Queue<'_> {
         let id = id.map_or_else(|| uuid::Uuid::new_v4().to_string(), str::to_owned);
         let insert = insert.bind(self.name).bind(lane).bind(id).bind(sealer.seal(lane, item)?);
         let insert = insert.bind(self.lane_capacity);
-        let added = insert.execute(&mut *self.store.link().await?).await?.rows_affected() > 0;
+        let added = insert.execute(&mut *self.store.writer().await?).await?.rows_affected() > 0;
         if !added && self.waiting(lane).await? >= self.lane_capacity {
             return Ok(Pushed::Full);
         }
@@ -94,7 +94,7 @@ impl Queue<'_> {
             let head: Option<(i64, i64, i64, String)> = select
                 .bind(self.name)
                 .bind(lane)
-                .fetch_optional(&mut *self.store.link().await?)
+                .fetch_optional(&mut *self.store.reader().await?)
                 .await?;
             let Some((seq, attempts, _, payload)) = head.filter(|head| head.2 <= now()) else {
                 return Ok(None);
@@ -122,7 +122,7 @@ impl Queue<'_> {
         );
         let update =
             update.bind(now() + millis(lease)).bind(entry.seq).bind(i64::from(entry.attempts));
-        let won = update.execute(&mut *self.store.link().await?).await?.rows_affected() > 0;
+        let won = update.execute(&mut *self.store.writer().await?).await?.rows_affected() > 0;
         Ok(won.then_some(Entry { attempts: entry.attempts + 1, ..entry }))
     }
 
@@ -135,7 +135,7 @@ impl Queue<'_> {
              ORDER BY seq",
         );
         let mut lanes: Vec<String> =
-            select.bind(self.name).bind(now()).fetch_all(&mut *self.store.link().await?).await?;
+            select.bind(self.name).bind(now()).fetch_all(&mut *self.store.reader().await?).await?;
         lanes.retain(|lane| lane.starts_with(prefix));
         Ok(lanes)
     }
@@ -144,7 +144,7 @@ impl Queue<'_> {
         let count = sqlx::query_scalar(
             "SELECT COUNT(*) FROM queue_entries WHERE queue = $1 AND lane = $2 AND payload IS NOT NULL",
         );
-        Ok(count.bind(self.name).bind(lane).fetch_one(&mut *self.store.link().await?).await?)
+        Ok(count.bind(self.name).bind(lane).fetch_one(&mut *self.store.reader().await?).await?)
     }
 
     /// How many entries wait in all lanes.
@@ -152,7 +152,7 @@ impl Queue<'_> {
         let count = sqlx::query_scalar(
             "SELECT COUNT(*) FROM queue_entries WHERE queue = $1 AND payload IS NOT NULL",
         );
-        Ok(count.bind(self.name).fetch_one(&mut *self.store.link().await?).await?)
+        Ok(count.bind(self.name).fetch_one(&mut *self.store.reader().await?).await?)
     }
 
     /// All that waits in a lane, the oldest first.
@@ -162,14 +162,14 @@ impl Queue<'_> {
              WHERE queue = $1 AND lane = $2 AND payload IS NOT NULL ORDER BY seq",
         );
         let sealed: Vec<String> =
-            select.bind(self.name).bind(lane).fetch_all(&mut *self.store.link().await?).await?;
+            select.bind(self.name).bind(lane).fetch_all(&mut *self.store.reader().await?).await?;
         sealed.iter().map(|payload| self.store.sealer.open(lane, payload)).collect()
     }
 
     pub async fn done(self, seq: i64) -> Result<(), StoreError> {
         let update =
             sqlx::query("UPDATE queue_entries SET payload = NULL, due_at = $1 WHERE seq = $2");
-        update.bind(now()).bind(seq).execute(&mut *self.store.link().await?).await?;
+        update.bind(now()).bind(seq).execute(&mut *self.store.writer().await?).await?;
         Ok(())
     }
 
@@ -178,7 +178,7 @@ impl Queue<'_> {
         update
             .bind(now() + millis(delay))
             .bind(seq)
-            .execute(&mut *self.store.link().await?)
+            .execute(&mut *self.store.writer().await?)
             .await?;
         Ok(())
     }
@@ -192,6 +192,6 @@ pub(super) async fn sweep(store: &Store) -> Result<(), StoreError> {
               ORDER BY seq LIMIT 1), $2) AND due_at < $1",
     );
     let delete = delete.bind(now() - millis(DONE_KEPT)).bind(i64::MAX);
-    delete.execute(&mut *store.link().await?).await?;
+    delete.execute(&mut *store.writer().await?).await?;
     Ok(())
 }

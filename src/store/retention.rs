@@ -43,7 +43,7 @@ impl Store {
             if days > 0 {
                 sqlx::query(delete)
                     .bind(now() - millis(DAY * days))
-                    .execute(&mut *self.link().await?)
+                    .execute(&mut *self.writer().await?)
                     .await?;
             }
         }
@@ -59,7 +59,7 @@ impl Store {
         transaction.commit().await?;
         if self.dialect == Dialect::Sqlite {
             // Deleted rows stay readable in the file until it is rewritten.
-            self.link().await?.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").await?;
+            self.writer().await?.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").await?;
         }
         Ok(())
     }

@@ -75,7 +75,7 @@ impl Store {
             "SELECT * FROM workflows WHERE owner = $1 ORDER BY updated_at DESC LIMIT $2",
         );
         let select = select.bind(owner.to_string()).bind(i64::try_from(most).unwrap_or(i64::MAX));
-        select.fetch_all(&mut *self.link().await?).await?.iter().map(record).collect()
+        select.fetch_all(&mut *self.reader().await?).await?.iter().map(record).collect()
     }
 
     /// `None` also when the workflow is someone else's.
@@ -88,7 +88,7 @@ impl Store {
         let row = select
             .bind(owner.to_string())
             .bind(id)
-            .fetch_optional(&mut *self.link().await?)
+            .fetch_optional(&mut *self.reader().await?)
             .await?;
         row.as_ref().map(record).transpose()
     }
@@ -103,7 +103,7 @@ impl Store {
         let row = select
             .bind(owner.to_string())
             .bind(key)
-            .fetch_optional(&mut *self.link().await?)
+            .fetch_optional(&mut *self.reader().await?)
             .await?;
         row.as_ref().map(record).transpose()
     }
@@ -116,7 +116,7 @@ impl Store {
             "SELECT sealed FROM workflow_versions WHERE workflow_id = $1 ORDER BY number DESC LIMIT 1",
         );
         let sealed: Option<String> =
-            select.bind(&record.id).fetch_optional(&mut *self.link().await?).await?;
+            select.bind(&record.id).fetch_optional(&mut *self.reader().await?).await?;
         sealed.map(|sealed| self.sealer.open(&record.id, &sealed)).transpose()
     }
 
@@ -126,7 +126,7 @@ impl Store {
             .bind(state.name())
             .bind(now())
             .bind(&record.id)
-            .execute(&mut *self.link().await?)
+            .execute(&mut *self.writer().await?)
             .await?;
         Ok(())
     }
@@ -135,7 +135,7 @@ impl Store {
     pub async fn forget_workflow(&self, record: &WorkflowRecord) -> Result<(), StoreError> {
         sqlx::query("DELETE FROM workflows WHERE id = $1")
             .bind(&record.id)
-            .execute(&mut *self.link().await?)
+            .execute(&mut *self.writer().await?)
             .await?;
         Ok(())
     }
@@ -148,7 +148,7 @@ impl Store {
         );
         let select = select.bind(digest(token)).bind(State::Archived.name());
         let row: Option<(String, String, String)> =
-            select.fetch_optional(&mut *self.link().await?).await?;
+            select.fetch_optional(&mut *self.reader().await?).await?;
         let Some((owner, chat, workflow_id)) = row else { return Ok(None) };
         let chat = self.sealer.open(&workflow_id, &chat)?;
         Ok(Some(DeliveryTarget { owner: user(&owner)?, chat, workflow_id }))
@@ -163,7 +163,7 @@ impl Store {
         insert
             .bind(&intent.name)
             .bind(intent.started_at.timestamp_millis())
-            .execute(&mut *self.link().await?)
+            .execute(&mut *self.writer().await?)
             .await?;
         Ok(())
     }
@@ -174,7 +174,7 @@ impl Store {
             "SELECT marker, owner, deploy_key, name, started_at FROM deploy_intents",
         );
         let rows: Vec<(String, String, String, String, i64)> =
-            select.fetch_all(&mut *self.link().await?).await?;
+            select.fetch_all(&mut *self.reader().await?).await?;
         let intent = |(marker, owner, key, name, at): (_, String, _, _, _)| {
             Ok(Intent { marker, owner: user(&owner)?, key, name, started_at: time(at) })
         };
@@ -182,7 +182,7 @@ impl Store {
     }
 
     pub async fn drop_intent(&self, intent: &Intent) -> Result<(), StoreError> {
-        sqlx::query(DROP_INTENT).bind(&intent.marker).execute(&mut *self.link().await?).await?;
+        sqlx::query(DROP_INTENT).bind(&intent.marker).execute(&mut *self.writer().await?).await?;
         Ok(())
     }
 

@@ -26,7 +26,7 @@ impl InSql {
             .bind(lock)
             .bind(holder)
             .bind(now())
-            .execute(&mut *self.0.link().await?)
+            .execute(&mut *self.0.writer().await?)
             .await?
             .rows_affected()
             > 0)
@@ -38,7 +38,7 @@ impl Backend for InSql {
     async fn get(&self, key: &str) -> Result<Option<String>, StoreError> {
         let query =
             sqlx::query_scalar("SELECT value FROM short_lived WHERE name = $1 AND expires_at > $2");
-        Ok(query.bind(key).bind(now()).fetch_optional(&mut *self.0.link().await?).await?)
+        Ok(query.bind(key).bind(now()).fetch_optional(&mut *self.0.reader().await?).await?)
     }
 
     async fn put(
@@ -58,7 +58,7 @@ impl Backend for InSql {
              WHERE short_lived.expires_at <= $4",
         );
         let query = query.bind(key).bind(value).bind(now() + millis(ttl)).bind(now());
-        Ok(query.execute(&mut *self.0.link().await?).await?.rows_affected() > 0)
+        Ok(query.execute(&mut *self.0.writer().await?).await?.rows_affected() > 0)
     }
 
     async fn delete(&self, key: &str, fence: Option<&Fence>) -> Result<bool, StoreError> {
@@ -79,14 +79,14 @@ impl Backend for InSql {
              RETURNING CAST(value AS BIGINT)",
         );
         let query = query.bind(key).bind(by.to_string()).bind(now() + millis(window)).bind(now());
-        Ok(query.fetch_all(&mut *self.0.link().await?).await?.pop().unwrap_or(by))
+        Ok(query.fetch_all(&mut *self.0.writer().await?).await?.pop().unwrap_or(by))
     }
 }
 
 pub(in crate::store) async fn sweep(database: &Database) -> Result<(), StoreError> {
     sqlx::query("DELETE FROM short_lived WHERE expires_at <= $1")
         .bind(now())
-        .execute(&mut *database.link().await?)
+        .execute(&mut *database.writer().await?)
         .await?;
     Ok(())
 }

@@ -32,7 +32,7 @@ impl Store {
              (SELECT MAX(number) FROM workflow_versions WHERE workflow_id = $4), $5)",
         );
         let insert = insert.bind(now()).bind(actor.to_string()).bind(action).bind(subject);
-        insert.bind(redact::excerpt(detail)).execute(&mut *self.link().await?).await?;
+        insert.bind(redact::excerpt(detail)).execute(&mut *self.writer().await?).await?;
         Ok(())
     }
 
@@ -43,7 +43,7 @@ impl Store {
              WHERE $1 = '' OR actor = $1 OR subject = $1 ORDER BY seq DESC LIMIT $2",
         );
         let rows: Vec<(i64, String, String, String, Option<i64>, String)> =
-            select.bind(about).bind(i64::from(most)).fetch_all(&mut *self.link().await?).await?;
+            select.bind(about).bind(i64::from(most)).fetch_all(&mut *self.reader().await?).await?;
         let entry = |(at, actor, action, subject, version, detail)| {
             let at = DateTime::from_timestamp_millis(at).unwrap_or_default();
             AuditEntry { at, actor, action, subject, version, detail }

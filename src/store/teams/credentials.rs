@@ -38,7 +38,7 @@ impl Store {
             "SELECT owner, id, type_name, origin, hosts FROM user_credentials
              WHERE owner = $1 ORDER BY added_at DESC",
         );
-        let rows = select.bind(owner.to_string()).fetch_all(&mut *self.link().await?).await?;
+        let rows = select.bind(owner.to_string()).fetch_all(&mut *self.reader().await?).await?;
         rows.into_iter().map(credential).collect()
     }
 
@@ -47,7 +47,7 @@ impl Store {
             "SELECT owner, id, type_name, origin, hosts FROM user_credentials
              WHERE origin = $1 ORDER BY type_name, owner",
         );
-        let rows = select.bind(Origin::Admin.name()).fetch_all(&mut *self.link().await?).await?;
+        let rows = select.bind(Origin::Admin.name()).fetch_all(&mut *self.reader().await?).await?;
         rows.into_iter().map(credential).collect()
     }
 
@@ -77,7 +77,7 @@ impl Store {
         delete
             .bind(credential.owner.to_string())
             .bind(&credential.id)
-            .execute(&mut *self.link().await?)
+            .execute(&mut *self.writer().await?)
             .await?;
         Ok(())
     }
@@ -85,7 +85,7 @@ impl Store {
     pub async fn grants(&self) -> Result<Vec<Grant>, StoreError> {
         let select =
             sqlx::query_as("SELECT credential, subject, is_allowed FROM grants ORDER BY subject");
-        Ok(select.fetch_all(&mut *self.link().await?).await?.into_iter().map(grant).collect())
+        Ok(select.fetch_all(&mut *self.reader().await?).await?.into_iter().map(grant).collect())
     }
 
     /// Those that name this user, and those that name no one user.
@@ -94,7 +94,7 @@ impl Store {
             "SELECT credential, subject, is_allowed FROM grants
              WHERE subject IN ($1, 'members') OR subject LIKE 'discord:role:%'",
         );
-        let rows = select.bind(user.to_string()).fetch_all(&mut *self.link().await?).await?;
+        let rows = select.bind(user.to_string()).fetch_all(&mut *self.reader().await?).await?;
         Ok(rows.into_iter().map(grant).collect())
     }
 
@@ -108,7 +108,7 @@ impl Store {
         upsert
             .bind(i64::from(grant.is_allowed))
             .bind(now())
-            .execute(&mut *self.link().await?)
+            .execute(&mut *self.writer().await?)
             .await?;
         Ok(())
     }

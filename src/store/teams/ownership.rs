@@ -9,7 +9,7 @@ impl Store {
     /// Anyone's workflow. It is for admins' work; all else goes through [`Self::workflow_of`].
     pub async fn any_workflow(&self, id: &str) -> Result<Option<WorkflowRecord>, StoreError> {
         let select = sqlx::query_scalar("SELECT owner FROM workflows WHERE id = $1").bind(id);
-        let owner: Option<String> = select.fetch_optional(&mut *self.link().await?).await?;
+        let owner: Option<String> = select.fetch_optional(&mut *self.reader().await?).await?;
         let Some(owner) = owner else { return Ok(None) };
         self.workflow_of(user(&owner)?, id).await
     }
@@ -22,7 +22,7 @@ impl Store {
              WHERE owner = $1 AND state <> 'archived'",
         );
         let ids: String =
-            select.bind(owner.to_string()).fetch_one(&mut *self.link().await?).await?;
+            select.bind(owner.to_string()).fetch_one(&mut *self.reader().await?).await?;
         Ok(ids.split_whitespace().map(str::to_owned).collect())
     }
 
@@ -46,7 +46,7 @@ impl Store {
             .bind(viewer.to_string())
             .bind(id)
             .bind(now())
-            .execute(&mut *self.link().await?)
+            .execute(&mut *self.writer().await?)
             .await?;
         Ok(())
     }
@@ -54,7 +54,7 @@ impl Store {
     /// Whether it had been shared.
     pub async fn unshare(&self, id: &str, viewer: UserId) -> Result<bool, StoreError> {
         let delete = sqlx::query(UNSHARE).bind(viewer.to_string()).bind(id);
-        Ok(delete.execute(&mut *self.link().await?).await?.rows_affected() > 0)
+        Ok(delete.execute(&mut *self.writer().await?).await?.rows_affected() > 0)
     }
 
     /// Other people's workflows that this user may look at, the latest first.
@@ -64,7 +64,7 @@ impl Store {
              WHERE viewer = $1 AND state <> 'archived' ORDER BY shared_at DESC",
         );
         let rows: Vec<(String, String)> =
-            select.bind(viewer.to_string()).fetch_all(&mut *self.link().await?).await?;
+            select.bind(viewer.to_string()).fetch_all(&mut *self.reader().await?).await?;
         let mut records = Vec::new();
         for (owner, id) in rows {
             records.extend(self.workflow_of(user(&owner)?, &id).await?);
@@ -78,7 +78,7 @@ impl Store {
             "SELECT name, viewer FROM shares JOIN workflows ON id = workflow_id
              WHERE owner = $1 AND state <> 'archived' ORDER BY name, viewer",
         );
-        Ok(select.bind(owner.to_string()).fetch_all(&mut *self.link().await?).await?)
+        Ok(select.bind(owner.to_string()).fetch_all(&mut *self.reader().await?).await?)
     }
 
     /// Replaces the workflow's claims. Knowing a path is enough to call it, so only hashes are kept.
@@ -106,7 +106,7 @@ impl Store {
              WHERE path_hash = $1 AND owner <> $2 AND state <> 'archived' LIMIT 1",
         );
         let select = select.bind(digest(path)).bind(user.to_string());
-        Ok(select.fetch_optional(&mut *self.link().await?).await?.is_some())
+        Ok(select.fetch_optional(&mut *self.reader().await?).await?.is_some())
     }
 
     /// Shuts a user out, and drops all that they were allowed or were waiting for.
@@ -131,13 +131,17 @@ impl Store {
 
     pub async fn is_removed(&self, user: UserId) -> Result<bool, StoreError> {
         let select = sqlx::query("SELECT user_id FROM removed_users WHERE user_id = $1");
-        Ok(select.bind(user.to_string()).fetch_optional(&mut *self.link().await?).await?.is_some())
+        Ok(select
+            .bind(user.to_string())
+            .fetch_optional(&mut *self.reader().await?)
+            .await?
+            .is_some())
     }
 
     /// Whether the user had been removed.
     pub async fn lift_removal(&self, user: UserId) -> Result<bool, StoreError> {
         let delete = sqlx::query("DELETE FROM removed_users WHERE user_id = $1");
-        Ok(delete.bind(user.to_string()).execute(&mut *self.link().await?).await?.rows_affected()
+        Ok(delete.bind(user.to_string()).execute(&mut *self.writer().await?).await?.rows_affected()
             > 0)
     }
 }

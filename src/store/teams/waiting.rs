@@ -30,7 +30,7 @@ impl Store {
         );
         let sealed = self.sealer.seal(&owner.to_string(), draft)?;
         let upsert = upsert.bind(owner.to_string()).bind(revision).bind(sealed);
-        upsert.bind(expiry()).execute(&mut *self.link().await?).await?;
+        upsert.bind(expiry()).execute(&mut *self.writer().await?).await?;
         Ok(())
     }
 
@@ -45,7 +45,7 @@ impl Store {
         );
         let owner = owner.to_string();
         let rows: Vec<(String, i64)> =
-            select.bind(&owner).bind(now()).fetch_all(&mut *self.link().await?).await?;
+            select.bind(&owner).bind(now()).fetch_all(&mut *self.reader().await?).await?;
         let open = |(sealed, is_released): (String, i64)| {
             Ok((self.sealer.open(&owner, &sealed)?, is_released != 0))
         };
@@ -57,7 +57,7 @@ impl Store {
         let select = sqlx::query_scalar(
             "SELECT DISTINCT owner FROM waiting_drafts WHERE is_released = 0 AND expires_at > $1",
         );
-        let owners: Vec<String> = select.bind(now()).fetch_all(&mut *self.link().await?).await?;
+        let owners: Vec<String> = select.bind(now()).fetch_all(&mut *self.reader().await?).await?;
         owners.iter().map(|owner| user(owner)).collect()
     }
 
@@ -68,12 +68,12 @@ impl Store {
              WHERE owner = $1 AND revision = $2 AND is_released = 0",
         );
         let update = update.bind(owner.to_string()).bind(revision);
-        Ok(update.execute(&mut *self.link().await?).await?.rows_affected() > 0)
+        Ok(update.execute(&mut *self.writer().await?).await?.rows_affected() > 0)
     }
 
     pub async fn drop_waiting(&self, owner: UserId, revision: &str) -> Result<(), StoreError> {
         let delete = sqlx::query("DELETE FROM waiting_drafts WHERE owner = $1 AND revision = $2");
-        delete.bind(owner.to_string()).bind(revision).execute(&mut *self.link().await?).await?;
+        delete.bind(owner.to_string()).bind(revision).execute(&mut *self.writer().await?).await?;
         Ok(())
     }
 
@@ -90,7 +90,7 @@ impl Store {
              VALUES ($1, $2, $3, 'open', '', $4) ON CONFLICT (id) DO NOTHING",
         );
         let insert = insert.bind(id).bind(owner.to_string()).bind(self.sealer.seal(id, request)?);
-        Ok(insert.bind(expiry()).execute(&mut *self.link().await?).await?.rows_affected() > 0)
+        Ok(insert.bind(expiry()).execute(&mut *self.writer().await?).await?.rows_affected() > 0)
     }
 
     pub async fn verdict(&self, id: &str) -> Result<Option<Verdict>, StoreError> {
@@ -98,7 +98,7 @@ impl Store {
             "SELECT verdict, decided_by FROM approvals WHERE id = $1 AND expires_at > $2",
         );
         let row: Option<(String, String)> =
-            select.bind(id).bind(now()).fetch_optional(&mut *self.link().await?).await?;
+            select.bind(id).bind(now()).fetch_optional(&mut *self.reader().await?).await?;
         let verdict = |(verdict, by): (String, String)| match verdict.as_str() {
             "open" => Ok(Verdict::Open),
             "approved" => user(&by).map(Verdict::Approved),
@@ -114,7 +114,7 @@ impl Store {
              ORDER BY expires_at",
         );
         let rows: Vec<(String, String)> =
-            select.bind(now()).fetch_all(&mut *self.link().await?).await?;
+            select.bind(now()).fetch_all(&mut *self.reader().await?).await?;
         rows.iter().map(|(id, sealed)| self.sealer.open(id, sealed)).collect()
     }
 
@@ -131,14 +131,14 @@ impl Store {
         );
         let update = update.bind(if approves { "approved" } else { "refused" });
         let update = update.bind(by.to_string()).bind(expiry()).bind(id).bind(now());
-        let sealed: Vec<String> = update.fetch_all(&mut *self.link().await?).await?;
+        let sealed: Vec<String> = update.fetch_all(&mut *self.writer().await?).await?;
         sealed.first().map(|sealed| self.sealer.open(id, sealed)).transpose()
     }
 
     /// Takes back a request that no admin has answered.
     pub async fn withdraw_approval(&self, id: &str) -> Result<(), StoreError> {
         let delete = sqlx::query("DELETE FROM approvals WHERE id = $1 AND verdict = 'open'");
-        delete.bind(id).execute(&mut *self.link().await?).await?;
+        delete.bind(id).execute(&mut *self.writer().await?).await?;
         Ok(())
     }
 
@@ -147,7 +147,7 @@ impl Store {
             "DELETE FROM waiting_drafts WHERE expires_at <= $1",
             "DELETE FROM approvals WHERE expires_at <= $1",
         ] {
-            sqlx::query(delete).bind(now()).execute(&mut *self.link().await?).await?;
+            sqlx::query(delete).bind(now()).execute(&mut *self.writer().await?).await?;
         }
         Ok(())
     }

@@ -31,7 +31,7 @@ impl Store {
                  SET deploy_key = $2, after_version = excluded.after_version, sealed = $3",
         );
         let sealed = self.sealer.seal(&record.id, way_back)?;
-        upsert.bind(&record.id).bind(key).bind(sealed).execute(&mut *self.link().await?).await?;
+        upsert.bind(&record.id).bind(key).bind(sealed).execute(&mut *self.writer().await?).await?;
         Ok(())
     }
 
@@ -44,7 +44,7 @@ impl Store {
             "SELECT sealed FROM edits WHERE workflow_id = $1 AND sealed IS NOT NULL AND NOT"
         ));
         let sealed: Option<String> =
-            select.bind(&record.id).fetch_optional(&mut *self.link().await?).await?;
+            select.bind(&record.id).fetch_optional(&mut *self.reader().await?).await?;
         sealed.map(|sealed| self.sealer.open(&record.id, &sealed)).transpose()
     }
 
@@ -54,7 +54,7 @@ impl Store {
             is_done!("DELETE FROM edits WHERE workflow_id = $1 AND NOT"),
             "UPDATE edits SET sealed = NULL WHERE workflow_id = $1",
         ] {
-            sqlx::query(statement).bind(&record.id).execute(&mut *self.link().await?).await?;
+            sqlx::query(statement).bind(&record.id).execute(&mut *self.writer().await?).await?;
         }
         Ok(())
     }
@@ -63,7 +63,7 @@ impl Store {
         let select = sqlx::query(
             "SELECT workflows.* FROM edits JOIN workflows ON id = workflow_id WHERE sealed IS NOT NULL",
         );
-        select.fetch_all(&mut *self.link().await?).await?.iter().map(record).collect()
+        select.fetch_all(&mut *self.reader().await?).await?.iter().map(record).collect()
     }
 
     /// Whether the workflow's latest edit had this key, and was completed.
@@ -78,7 +78,7 @@ impl Store {
         Ok(select
             .bind(&record.id)
             .bind(key)
-            .fetch_optional(&mut *self.link().await?)
+            .fetch_optional(&mut *self.reader().await?)
             .await?
             .is_some())
     }

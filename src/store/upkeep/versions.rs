@@ -47,7 +47,7 @@ impl Store {
              WHERE workflow_id = $1 ORDER BY number DESC",
         );
         let rows: Vec<(i64, i64, String, String, i64)> =
-            select.bind(&record.id).fetch_all(&mut *self.link().await?).await?;
+            select.bind(&record.id).fetch_all(&mut *self.reader().await?).await?;
         let notes = rows.into_iter().map(|(number, at, origin, request, undo_to)| VersionNote {
             number: number as u32,
             saved_at: time(at),
@@ -67,7 +67,7 @@ impl Store {
             "SELECT sealed FROM workflow_versions WHERE workflow_id = $1 AND number = $2",
         );
         let select = select.bind(&record.id).bind(i64::from(number));
-        let sealed: Option<String> = select.fetch_optional(&mut *self.link().await?).await?;
+        let sealed: Option<String> = select.fetch_optional(&mut *self.reader().await?).await?;
         sealed.map(|sealed| self.sealer.open(&record.id, &sealed)).transpose()
     }
 
@@ -116,7 +116,7 @@ impl Store {
             "UPDATE workflow_versions SET sealed = $1 WHERE workflow_id = $2 AND number = $3",
         );
         let update = update.bind(self.sealer.seal(&record.id, version)?).bind(&record.id);
-        update.bind(i64::from(number)).execute(&mut *self.link().await?).await?;
+        update.bind(i64::from(number)).execute(&mut *self.writer().await?).await?;
         Ok(())
     }
 
@@ -124,7 +124,7 @@ impl Store {
     pub async fn delivery_chat(&self, record: &WorkflowRecord) -> Result<Option<Chat>, StoreError> {
         let select = sqlx::query_scalar("SELECT chat FROM delivery_tokens WHERE workflow_id = $1");
         let sealed: Vec<String> =
-            select.bind(&record.id).fetch_all(&mut *self.link().await?).await?;
+            select.bind(&record.id).fetch_all(&mut *self.reader().await?).await?;
         let chats = sealed.iter().map(|chat| self.sealer.open(&record.id, chat));
         let mut chats: Vec<Chat> = chats.collect::<Result<_, _>>()?;
         chats.dedup();

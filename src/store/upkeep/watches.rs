@@ -21,7 +21,7 @@ impl Store {
         let select = sqlx::query("SELECT * FROM workflows WHERE id = $1 AND state <> 'archived'");
         select
             .bind(id)
-            .fetch_optional(&mut *self.link().await?)
+            .fetch_optional(&mut *self.reader().await?)
             .await?
             .as_ref()
             .map(record)
@@ -34,7 +34,7 @@ impl Store {
         let update =
             sqlx::query("UPDATE workflows SET state = 'on' WHERE id = $1 AND updated_at = $2");
         let update = update.bind(&record.id).bind(record.updated_at.timestamp_millis());
-        Ok(update.execute(&mut *self.link().await?).await?.rows_affected() > 0)
+        Ok(update.execute(&mut *self.writer().await?).await?.rows_affected() > 0)
     }
 
     /// The workflows that are on, and were changed since their next run was worked out.
@@ -43,7 +43,7 @@ impl Store {
             "SELECT workflows.* FROM workflows LEFT JOIN watches ON workflow_id = id
              WHERE state = 'on' AND COALESCE(planned_for, 0) <> updated_at",
         );
-        select.fetch_all(&mut *self.link().await?).await?.iter().map(record).collect()
+        select.fetch_all(&mut *self.reader().await?).await?.iter().map(record).collect()
     }
 
     /// The workflows that are on, and should have started a run before this moment.
@@ -57,7 +57,7 @@ impl Store {
              WHERE state = 'on' AND planned_for = updated_at AND expected_by BETWEEN 1 AND $1",
         );
         let rows =
-            select.bind(moment.timestamp_millis()).fetch_all(&mut *self.link().await?).await?;
+            select.bind(moment.timestamp_millis()).fetch_all(&mut *self.reader().await?).await?;
         let read = rows.iter().map(|row| {
             let (from, by) = (row.try_get("expected_from")?, row.try_get("expected_by")?);
             Ok((record(row)?, Expected { from: time(from), by: time(by) }))
@@ -80,7 +80,7 @@ impl Store {
         .bind(record.updated_at.timestamp_millis())
         .bind(expected.map_or(0, |it| it.from.timestamp_millis()))
         .bind(expected.map_or(0, |it| it.by.timestamp_millis()))
-        .execute(&mut *self.link().await?)
+        .execute(&mut *self.writer().await?)
         .await?;
         Ok(())
     }
@@ -88,7 +88,8 @@ impl Store {
     /// One that can no longer be read counts as none, so that it silences nothing.
     pub async fn incident<T: DeserializeOwned>(&self, id: &str) -> Result<Option<T>, StoreError> {
         let select = sqlx::query_scalar("SELECT incident FROM watches WHERE workflow_id = $1");
-        let json: Option<String> = select.bind(id).fetch_optional(&mut *self.link().await?).await?;
+        let json: Option<String> =
+            select.bind(id).fetch_optional(&mut *self.reader().await?).await?;
         Ok(json.and_then(|json| serde_json::from_str(&json).ok()))
     }
 
@@ -102,7 +103,7 @@ impl Store {
              WHERE owner = $1 AND state <> 'archived' AND incident <> 'null'",
         );
         let rows: Vec<(String, String)> =
-            select.bind(owner.to_string()).fetch_all(&mut *self.link().await?).await?;
+            select.bind(owner.to_string()).fetch_all(&mut *self.reader().await?).await?;
         let read = |(id, json): (_, String)| Some((id, serde_json::from_str(&json).ok()?));
         Ok(rows.into_iter().filter_map(read).collect())
     }
@@ -119,14 +120,14 @@ impl Store {
         upsert
             .bind(id)
             .bind(serde_json::json!(incident).to_string())
-            .execute(&mut *self.link().await?)
+            .execute(&mut *self.writer().await?)
             .await?;
         Ok(())
     }
 
     pub async fn is_muted(&self, id: &str) -> Result<bool, StoreError> {
         let select = sqlx::query_scalar("SELECT muted FROM watches WHERE workflow_id = $1");
-        let muted: Option<i64> = select.bind(id).fetch_optional(&mut *self.link().await?).await?;
+        let muted: Option<i64> = select.bind(id).fetch_optional(&mut *self.reader().await?).await?;
         Ok(muted == Some(1))
     }
 
@@ -135,7 +136,7 @@ impl Store {
             "INSERT INTO watches (workflow_id, muted) VALUES ($1, $2)
              ON CONFLICT (workflow_id) DO UPDATE SET muted = excluded.muted",
         );
-        upsert.bind(id).bind(i64::from(muted)).execute(&mut *self.link().await?).await?;
+        upsert.bind(id).bind(i64::from(muted)).execute(&mut *self.writer().await?).await?;
         Ok(())
     }
 }

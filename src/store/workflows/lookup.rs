@@ -10,7 +10,8 @@ impl Store {
     /// Archived ones too.
     pub async fn workflow_count(&self, owner: UserId) -> Result<usize, StoreError> {
         let select = sqlx::query_scalar("SELECT COUNT(*) FROM workflows WHERE owner = $1");
-        let count: i64 = select.bind(owner.to_string()).fetch_one(&mut *self.link().await?).await?;
+        let count: i64 =
+            select.bind(owner.to_string()).fetch_one(&mut *self.reader().await?).await?;
         Ok(count as usize)
     }
 
@@ -26,7 +27,7 @@ impl Store {
              ORDER BY state = 'archived', updated_at DESC LIMIT $2 OFFSET $3",
         );
         let select = select.bind(owner.to_string()).bind(most as i64).bind(skipped as i64);
-        select.fetch_all(&mut *self.link().await?).await?.iter().map(record).collect()
+        select.fetch_all(&mut *self.reader().await?).await?.iter().map(record).collect()
     }
 
     /// Those with this id, or with this name in any letter case. The latest first.
@@ -41,7 +42,9 @@ impl Store {
         );
         // PostgreSQL refuses a text with this character, and so holds none.
         let select = select.bind(owner.to_string()).bind(name.replace('\0', " "));
-        latest_first(select.fetch_all(&mut *self.link().await?).await?.iter().map(record).collect())
+        latest_first(
+            select.fetch_all(&mut *self.reader().await?).await?.iter().map(record).collect(),
+        )
     }
 
     /// Those whose name or summary holds one of these runs of ASCII letters and digits, in any
@@ -57,7 +60,9 @@ impl Store {
         let sql = format!("SELECT * FROM workflows WHERE owner = $1 AND (FALSE{tests})");
         let select = sqlx::query(AssertSqlSafe(sql)).bind(owner.to_string());
         let select = fragments.iter().fold(select, |select, it| select.bind(format!("%{it}%")));
-        latest_first(select.fetch_all(&mut *self.link().await?).await?.iter().map(record).collect())
+        latest_first(
+            select.fetch_all(&mut *self.reader().await?).await?.iter().map(record).collect(),
+        )
     }
 }
 
