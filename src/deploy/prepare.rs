@@ -2,6 +2,7 @@
 //! and policy, and then the secrets are put back.
 
 use super::{Approves, DeployError, Deployer, address, refusal};
+use crate::config::Token;
 use crate::credentials;
 use crate::diagnostic::Diagnostic;
 use crate::message::UserId;
@@ -223,7 +224,7 @@ impl Deployer<'_> {
             replace_urls(workflow, is_placeholder, address);
             return None;
         }
-        let token = format!("{TOKEN_PREFIX}{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple());
+        let token = format!("{TOKEN_PREFIX}{}", Token::random().secret().expose());
         replace_urls(workflow, is_placeholder, &format!("{start}{token}")).then_some(token)
     }
 }

@@ -76,9 +76,9 @@ async fn two_hundred_random_kills() {
     println!("result: from kill to reply, median {median:.1?}, longest {longest:.1?}");
 }
 
-/// Half by the clock and half at a call, since waiting takes most of the time. Some steps are left
-/// alone, and some are cut again while they recover.
-fn random_cuts(_: &'static str, usual: Option<&Usual>) -> Vec<Cut> {
+/// Half by the clock and half at a call, since waiting takes most of the time. Steps that write more
+/// are cut more often, also while they recover.
+fn random_cuts(step: &'static str, usual: Option<&Usual>) -> Vec<Cut> {
     let Usual { took, calls } = usual.unwrap();
     let mut calls = calls.clone();
     calls.dedup();
@@ -86,7 +86,13 @@ fn random_cuts(_: &'static str, usual: Option<&Usual>) -> Vec<Cut> {
         at if at < calls.len() => Cut::At(calls[at], [Before, During, After][random(3)]),
         _ => Cut::In(*took * random(1000) as u32 / 1000),
     };
-    std::iter::repeat_with(cut).take([0, 1, 1, 1, 2, 2][random(6)]).collect()
+    let count = match step {
+        "deploy" => 2 + random(4),
+        "request" | "edit" | "undo" => random(5),
+        "ask" => random(4) / 3,
+        _ => random(3),
+    };
+    std::iter::repeat_with(cut).take(count).collect()
 }
 
 fn random(below: usize) -> usize {

@@ -3,6 +3,7 @@
 use super::{Service, bot, deploy, greeter, in_n8n};
 use crate::conversation::bot::Bot;
 use crate::support::{Server, unique};
+use flowright::message::Content;
 use serde_json::json;
 
 #[tokio::test]
@@ -24,7 +25,13 @@ async fn a_schedule_runs_now_once_and_leaves_nothing_behind() {
     assert!(sent[0].json()["zone"].as_str().unwrap().starts_with("Europe/Berlin (UTC+0"));
 
     service.answers(500, json!({}));
-    user.say(&format!("/run {name}")).await.has("failed").has("Report: ");
+    let asking = user.post(Content::from_line(&format!("/run {name}"))).await;
+    bot.reply_to(&asking).await.has("failed").has("Report: ");
+    // As after a crash, which leaves no reply to repeat.
+    user.say("/reset").await;
+    bot.runtime.converse(asking, &*bot.platform, Default::default()).await.unwrap();
+    let (_, again) = bot.platform.replies.lock().unwrap().pop().unwrap();
+    assert!(again.text.to_string().contains("I have not started it again"));
     bot.person(3).say(&format!("/run {name}")).await.has("no such workflow");
     assert_eq!(service.calls(), 2);
     assert_eq!(bot.services.n8n().unwrap().workflows_named(&name).await.unwrap().len(), 1);
