@@ -219,7 +219,10 @@ impl Deployer<'_> {
         if self.put_back(record, way).await.is_err() {
             return Err(DeployError::NotPutBack(Box::new(error)));
         }
-        self.store.end_edit(record).await?;
+        // n8n may yet carry out a call that it did not answer, so recovery looks once more.
+        if !matches!(error, DeployError::N8n(N8nError::NoAnswer(_) | N8nError::Failed(..))) {
+            self.store.end_edit(record).await?;
+        }
         Err(error)
     }
 }

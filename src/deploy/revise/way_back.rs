@@ -1,12 +1,14 @@
 //! Takes n8n back to how it was before an edit that failed or was cut off.
 
 use super::Present;
+use crate::credentials;
 use crate::deploy::lifecycle::unreadable;
 use crate::deploy::{DeployError, Deployer};
 use crate::n8n::{N8nError, Stored};
 use crate::store::WorkflowRecord;
 use crate::workflow::Workflow;
 use serde::{Deserialize, Serialize};
+use serde_json::Number;
 use std::collections::BTreeSet;
 
 /// The states on both sides of an edit, with their real values.
@@ -97,7 +99,11 @@ impl Deployer<'_> {
 /// n8n adds ids to what it is given, and drops keys that it does not know.
 fn have_same_steps(a: &Workflow, b: &Workflow) -> bool {
     let [steps_a, steps_b] = [a, b].map(|workflow| {
-        let steps = workflow.nodes.iter().map(|it| (&it.name, &it.type_name, &it.parameters));
+        let steps = workflow.nodes.iter().map(|it| {
+            let accounts: BTreeSet<_> = credentials::bound(it).collect();
+            let place = it.position.each_ref().map(Number::as_f64);
+            (&it.name, &it.type_name, &it.parameters, place, it.is_disabled(), accounts)
+        });
         let edges = workflow.edges().map(|it| (it.from, it.kind, it.output, it.to, it.input));
         (steps.collect::<Vec<_>>(), edges.collect::<BTreeSet<_>>())
     });
