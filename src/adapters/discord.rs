@@ -24,12 +24,13 @@ use serenity::all::{
 };
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 /// serenity's own client waits for ever.
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
+const FIRST_SHARD_WITHIN: Duration = Duration::from_secs(10);
 const COUNT_SHARDS_EVERY: Duration = Duration::from_secs(1);
 /// How many messages wait in memory while the store is away.
 const QUEUE: usize = 1024;
@@ -159,11 +160,11 @@ impl Drop for Connection {
 
 /// serenity drops a shard that cannot resume without any event, until it can start another.
 async fn report_lost_shards(shards: &ShardManager, reporter: &Reporter) -> Infallible {
-    let mut running = 0;
+    let (mut running, started) = (0, Instant::now());
     loop {
         tokio::time::sleep(COUNT_SHARDS_EVERY).await;
         let before = std::mem::replace(&mut running, shards.runners.lock().await.len());
-        if running < before {
+        if running < before || running == 0 && started.elapsed() > FIRST_SHARD_WITHIN {
             reporter.interrupted(receive::BROKEN);
         }
     }

@@ -5,6 +5,7 @@ use super::outcome::{Asking, Line, Outcome};
 use super::phrase::Wording;
 use super::respond::Response;
 use crate::message::{UserId, shortened};
+use crate::store::{Lock, Store, StoreError};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,12 @@ pub struct Conversation {
     pub stopped_at: Option<DateTime<Utc>>,
     /// For a message that is taken again because a crash came before its reply.
     last: Option<(String, Response)>,
+    /// The keys that the last turn deletes once it is stored, which a crash may have prevented.
+    #[serde(default)]
+    pub spent: Vec<String>,
+    /// The last request for consent came late or not at all, so typed words may not be about it.
+    #[serde(default)]
+    pub may_be_unseen: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -41,13 +48,26 @@ pub fn key(user: UserId) -> String {
     format!("conversation:{user}")
 }
 
+/// Call it when the last reply did not go straight to the user.
+pub async fn note_late_reply(store: &Store, lock: &Lock, user: UserId) -> Result<(), StoreError> {
+    let stored = store.get::<Conversation>(&key(user)).await?;
+    let Some(conversation) = stored.filter(Conversation::asks_consent) else { return Ok(()) };
+    let conversation = Conversation { may_be_unseen: true, ..conversation };
+    lock.put(&key(user), &conversation, crate::draft::LIFETIME).await
+}
+
 impl Conversation {
     pub fn take_response_to(&mut self, message_id: &str) -> Option<Response> {
         self.last.take_if(|(id, _)| id == message_id).map(|(_, response)| response)
     }
 
+    fn asks_consent(&self) -> bool {
+        self.asked.as_ref().is_some_and(|asked| asked.kind == Asking::Consent)
+    }
+
     pub fn end_turn(&mut self, message_id: &str, asked: Option<Asked>, response: &Response) {
         self.asked = asked.map(|asked| Asked { at: Utc::now(), ..asked });
+        self.may_be_unseen &= !self.asks_consent();
         self.last = response.for_keeping().map(|kept| (message_id.to_owned(), kept));
     }
 }

@@ -70,7 +70,7 @@ impl Context {
 
     /// Whether the message came after something was shown. One sent earlier cannot be about it.
     pub fn has_seen(&self, shown_at: DateTime<Utc>) -> bool {
-        self.received_at >= shown_at
+        self.received_at >= shown_at && !self.conversation.may_be_unseen
     }
 
     pub fn asks(&self) -> Option<Asking> {

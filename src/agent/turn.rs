@@ -175,13 +175,13 @@ impl<'a> Turn<'a> {
         {
             lock.put(&key, draft, draft::LIFETIME).await?;
         }
+        let ended_draft = (draft.is_none() && self.stored_revision.is_some()).then_some(key);
+        let buttons = self.spent_offer.map(|offer| buttons::key(self.user, &offer));
+        conversation.spent = ended_draft.into_iter().chain(buttons).collect();
         conversation.end_turn(&self.message.id, asked, response);
         lock.put(&conversation::key(self.user), conversation, draft::LIFETIME).await?;
-        if draft.is_none() && self.stored_revision.is_some() {
-            lock.delete(&key).await?;
-        }
-        if let Some(offer) = &self.spent_offer {
-            lock.delete(&buttons::key(self.user, offer)).await?;
+        for key in &conversation.spent {
+            lock.delete(key).await?;
         }
         Ok(())
     }

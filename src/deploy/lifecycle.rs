@@ -198,7 +198,9 @@ impl Deployer<'_> {
         self.owned(owner, id).await?;
         let lock = self.store.lock(&workflow_lock_name(id), LOCK_PATIENCE).await?;
         let record = self.owned(owner, id).await?;
-        self.undo_cut_edit(&record).await?;
+        if let Some(way) = self.store.way_back(&record).await? {
+            self.undo_cut_edit(&record, &way).await?;
+        }
         Ok((record, lock))
     }
 }

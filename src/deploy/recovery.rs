@@ -8,7 +8,7 @@ use crate::store::{Intent, WorkflowRecord};
 use chrono::{TimeDelta, Utc};
 
 /// How long after we lost track of a call n8n might still carry it out.
-const STRAGGLERS: TimeDelta = TimeDelta::minutes(15);
+pub(super) const STRAGGLERS: TimeDelta = TimeDelta::minutes(15);
 
 impl Deployer<'_> {
     /// Undoes every deploy and edit that was cut off. Those still under way are left alone, and one
@@ -24,8 +24,10 @@ impl Deployer<'_> {
         for record in self.store.workflows_being_edited().await? {
             if let Some(lock) = self.store.try_lock(&workflow_lock_name(&record.id)).await? {
                 let ending = async {
-                    self.undo_cut_edit(&record).await?;
-                    Ok(self.store.end_edit(&record).await?)
+                    match self.store.way_back(&record).await? {
+                        Some(way) => self.undo_cut_edit(&record, &way).await,
+                        None => Ok(self.store.end_edit(&record).await?),
+                    }
                 };
                 outcome = outcome.and(ending.await);
                 lock.release().await;

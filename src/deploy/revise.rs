@@ -124,9 +124,10 @@ impl Deployer<'_> {
                     delivery,
                 };
                 lock.check().await?;
-                Ok(self.store.add_version(&record, new).await?)
+                self.store.add_version(&record, new).await?;
+                Ok(())
             };
-            let saving = self.or_put_back(&record, &way, &lock, secrets, saving);
+            let saving = self.or_put_back(&record, order, &way, &lock, secrets, saving);
             self.holding_paths(&self.new_addresses(&present, &way.edited), saving).await?;
             let record = self.owned(actor.user, &base.id).await?;
             let state = if present.stored.active { State::On } else { State::Off };
@@ -199,16 +200,17 @@ impl Deployer<'_> {
         new
     }
 
-    async fn or_put_back<T>(
+    async fn or_put_back(
         &self,
         record: &WorkflowRecord,
+        order: &Order,
         way: &WayBack,
         lock: &Lock,
         secrets: &Secrets,
-        saving: impl Future<Output = Result<T, DeployError>>,
-    ) -> Result<T, DeployError> {
+        saving: impl Future<Output = Result<(), DeployError>>,
+    ) -> Result<(), DeployError> {
         let error = match saving.await {
-            Ok(saved) => return Ok(saved),
+            Ok(()) => return Ok(()),
             Err(DeployError::N8n(N8nError::Rejected(why))) => {
                 N8nError::Rejected(secrets.scrub(&why)).into()
             }
@@ -216,10 +218,14 @@ impl Deployer<'_> {
         };
         // Without the lock, that is left to whoever has it next.
         lock.check().await?;
+        // The database may have stored the version, and only its answer been lost.
+        if self.store.was_edited_as(record, &order.key).await? {
+            return Ok(());
+        }
         if self.put_back(record, way).await.is_err() {
             return Err(DeployError::NotPutBack(Box::new(error)));
         }
-        // n8n may yet carry out a call that it did not answer, so recovery looks once more.
+        // n8n may yet carry out a call that it did not answer, so recovery keeps looking.
         if !matches!(error, DeployError::N8n(N8nError::NoAnswer(_) | N8nError::Failed(..))) {
             self.store.end_edit(record).await?;
         }

@@ -14,7 +14,7 @@ use crate::message::{Content, shortened};
 pub async fn run(turn: &mut Turn<'_>, dropping: Dropping) -> Outcome {
     let context = &turn.context;
     // This message has done its work already, by stopping the turn before it.
-    if context.conversation.stopped_at.is_some_and(|at| !context.has_seen(at)) {
+    if context.conversation.stopped_at.is_some_and(|at| context.received_at < at) {
         return Outcome::saying(phrase!("Nothing was changed."));
     }
     let Some(draft) = context.draft.clone() else {

@@ -4,7 +4,7 @@ use crate::agent::language::Language;
 use crate::agent::outcome::Outcome;
 use crate::agent::phrase::Phrase;
 use crate::agent::respond::Response;
-use crate::agent::{Agent, Received, Surroundings, buttons};
+use crate::agent::{Agent, Received, Surroundings, buttons, conversation};
 use crate::message::{Button, ButtonStyle, Channel, ChannelError, Message, Recipient, Reply};
 use crate::metrics;
 use crate::store::{Lock, StoreError};
@@ -46,8 +46,11 @@ pub async fn attend(
     };
     let signs = keep_company(agent, &received.message, channel, updates, &done);
     let (response, shown) = tokio::join!(answering, signs);
-    if let Some(response) = response? {
-        deliver(agent, &received.message, channel, shown.as_deref(), response).await?;
+    if let Some(response) = response?
+        && !deliver(agent, &received.message, channel, shown.as_deref(), response).await?
+    {
+        let user = super::lane_owner(&received.message);
+        conversation::note_late_reply(&agent.services.store, lock, user).await?;
     }
     let took = started.elapsed();
     metrics::turn(received.message.chat.platform, waited, took);
@@ -59,18 +62,21 @@ pub async fn attend(
     Ok(())
 }
 
-/// A reply that the platform cannot take now goes to the outbox.
+/// A reply that the platform cannot take now goes to the outbox. Returns whether the user has it.
 pub async fn deliver(
     agent: &Agent,
     message: &Message,
     channel: &dyn Channel,
     shown: Option<&str>,
     response: Response,
-) -> Result<(), StoreError> {
+) -> Result<bool, StoreError> {
     let Response { mut reply, in_public } = response;
     let sender = message.sender.as_ref().map(|sender| Recipient::User(sender.id));
+    let mut has_details = true;
     if let (Some(in_public), Some(sender)) = (in_public, sender) {
-        reply = match channel.send(&sender, &reply).await {
+        let sent = channel.send(&sender, &reply).await;
+        has_details = sent.is_ok();
+        reply = match sent {
             Ok(()) => in_public.if_sent,
             Err(ChannelError::Refused(_)) => in_public.if_refused,
             Err(ChannelError::Unavailable(_)) => {
@@ -81,7 +87,7 @@ pub async fn deliver(
         .into();
     }
     match channel.reply(message, shown, &reply).await {
-        Ok(()) => {}
+        Ok(()) => return Ok(has_details),
         Err(ChannelError::Unavailable(cause)) => {
             tracing::warn!(cause, "a reply will be sent later");
             let is_for_sender = message.chat.shared && message.ephemeral;
@@ -90,7 +96,7 @@ pub async fn deliver(
         }
         Err(error) => tracing::warn!(chat = message.chat.id, %error, "could not reply"),
     }
-    Ok(())
+    Ok(false)
 }
 
 /// Returns the id of the progress message. A call under way is never dropped, lest it be orphaned.

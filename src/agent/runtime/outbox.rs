@@ -48,6 +48,9 @@ impl Outbox {
             Recipient::Chat(chat) => format!("{}:chat:{}", chat.platform, chat.id),
         };
         let pushed = self.store.outbox().push(&lane, None, &(to, reply)).await?;
+        if pushed == Pushed::Full {
+            tracing::warn!(lane, "a message is dropped, since too many wait for this chat");
+        }
         self.posted.send_replace(());
         Ok(pushed)
     }
@@ -81,7 +84,10 @@ impl Agent {
                     tracing::warn!(lane, %error, "a message waits until its recipient takes it");
                     // In a lane of its own, where it holds up nothing that can be delivered.
                     let letter = Letter(to, reply, Some(Utc::now()));
-                    queue.push(&format!("{user}:refused"), None, &letter).await?;
+                    if queue.push(&format!("{user}:refused"), None, &letter).await? == Pushed::Full
+                    {
+                        tracing::warn!(lane, "it is dropped, since too many wait already");
+                    }
                     if let Err(error) = self.ask_for_access(user).await {
                         tracing::warn!(lane, %error, "could not ask for a private chat");
                     }

@@ -149,7 +149,7 @@ impl Runtime {
         tracing::error!(turn = received.message.id, %user, "giving up on a message");
         let apology = phrase!("Something went wrong on my side. Please send that again.");
         let response = agent.say_without_model(&received.message, Outcome::saying(apology)).await;
-        attend::deliver(agent, &received.message, channel, None, response).await
+        attend::deliver(agent, &received.message, channel, None, response).await.map(drop)
     }
 
     /// A cancel that reaches another replica shows only in the inbox.

@@ -3,10 +3,12 @@
 use super::Present;
 use crate::credentials;
 use crate::deploy::lifecycle::unreadable;
+use crate::deploy::recovery::STRAGGLERS;
 use crate::deploy::{DeployError, Deployer};
 use crate::n8n::{N8nError, Stored};
 use crate::store::WorkflowRecord;
 use crate::workflow::Workflow;
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 use std::collections::BTreeSet;
@@ -17,18 +19,32 @@ pub struct WayBack {
     live: Workflow,
     draft: Workflow,
     pub edited: Workflow,
+    started_at: DateTime<Utc>,
+}
+
+pub enum Found {
+    Untouched,
+    Changed,
 }
 
 impl WayBack {
     pub fn new(present: &Present, edited: Workflow) -> Self {
-        Self { live: present.live.clone(), draft: present.draft.clone(), edited }
+        Self {
+            live: present.live.clone(),
+            draft: present.draft.clone(),
+            edited,
+            started_at: Utc::now(),
+        }
     }
 
     /// Whether the edit could have left this. Anything else is someone's later work.
-    fn accounts_for(&self, found: &Workflow) -> bool {
-        let states = [&self.live, &self.draft, &self.edited];
-        states.iter().any(|it| it.name == found.name)
-            && states.iter().any(|it| have_same_steps(it, found))
+    fn accounts_for(&self, (live, draft): &(Workflow, Workflow)) -> bool {
+        let is_among = |found: &Workflow, states: &[&Workflow]| {
+            states.iter().any(|it| it.name == found.name)
+                && states.iter().any(|it| have_same_steps(it, found))
+        };
+        is_among(live, &[&self.live, &self.edited])
+            && is_among(draft, &[&self.live, &self.edited, &self.draft])
     }
 }
 
@@ -37,16 +53,19 @@ impl Deployer<'_> {
     pub(in crate::deploy) async fn undo_cut_edit(
         &self,
         record: &WorkflowRecord,
+        way: &WayBack,
     ) -> Result<(), DeployError> {
-        let Some(way) = self.store.way_back(record).await? else { return Ok(()) };
-        match self.put_back(record, &way).await {
+        match self.put_back(record, way).await {
+            // n8n may yet carry out the call.
+            Ok(Found::Untouched) if Utc::now() - way.started_at < STRAGGLERS => return Ok(()),
             // Trying again would fail again, and stand in the way of every other change.
             Err(
                 error @ (DeployError::Gone
                 | DeployError::Blocked(_)
                 | DeployError::N8n(N8nError::Rejected(_) | N8nError::Conflict(_))),
             ) => tracing::warn!(workflow = record.id, %error, "an edit that was cut off stays"),
-            other => other?,
+            Err(error) => return Err(error),
+            Ok(_) => {}
         }
         Ok(self.store.end_edit(record).await?)
     }
@@ -57,16 +76,19 @@ impl Deployer<'_> {
         &self,
         record: &WorkflowRecord,
         way: &WayBack,
-    ) -> Result<(), DeployError> {
+    ) -> Result<Found, DeployError> {
         let is_as_before = |(live, draft): &(_, _)| *live == way.live && *draft == way.draft;
         let found = self.live_and_draft(record).await?;
-        if is_as_before(&found) || !way.accounts_for(&found.0) || !way.accounts_for(&found.1) {
-            return Ok(());
+        if is_as_before(&found) {
+            return Ok(Found::Untouched);
+        }
+        if !way.accounts_for(&found) {
+            return Ok(Found::Changed);
         }
         match self.put(record, way, &way.live).await {
             // n8n may refuse to publish what it still runs.
-            Err(_) if is_as_before(&self.live_and_draft(record).await?) => Ok(()),
-            put => put.map(drop),
+            Err(_) if is_as_before(&self.live_and_draft(record).await?) => Ok(Found::Changed),
+            put => put.map(|_| Found::Changed),
         }
     }
 

@@ -1,11 +1,13 @@
 //! Lets a restarted daemon take over the locks of the one that died, without waiting for their leases.
 //!
 //! The daemon holds a file in its data folder, which the system frees when a process ends. So whoever
-//! gets the file knows that the processes named in it are gone.
+//! gets the file knows that the processes that held that very file are gone. A copy of the folder,
+//! whose daemon may well be alive, inherits nothing.
 
 use crate::store::StoreError;
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 use uuid::Uuid;
@@ -55,10 +57,20 @@ fn try_seat(path: &Path) -> io::Result<Option<Seat>> {
     }
     let mut earlier = Vec::new();
     file.read_to_end(&mut earlier)?;
-    let predecessors: Vec<_> =
-        String::from_utf8_lossy(&earlier).lines().take(REMEMBERED).map(str::to_owned).collect();
+    let place = place_of(&file)?;
+    let earlier = String::from_utf8_lossy(&earlier);
+    let names = earlier.lines().filter_map(|line| line.strip_prefix(&place));
+    let predecessors: Vec<_> = names.take(REMEMBERED).map(str::to_owned).collect();
+    let all = [&*THIS_PROCESS].into_iter().chain(&predecessors);
     // In place, which works on a full disk too.
     file.rewind()?;
-    file.write_all(format!("{}\n{}", *THIS_PROCESS, predecessors.join("\n")).as_bytes())?;
+    file.write_all(all.map(|name| format!("{place}{name}\n")).collect::<String>().as_bytes())?;
     Ok(Some(Seat { _held: file, predecessors }))
+}
+
+/// A cloned machine has the same device and inode, and on Linux another boot id.
+fn place_of(file: &File) -> io::Result<String> {
+    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+    let file = file.metadata()?;
+    Ok(format!("{} {} {} ", boot.trim(), file.dev(), file.ino()))
 }

@@ -133,3 +133,39 @@ async fn a_turn_that_is_taken_again_repeats_its_reply_and_not_its_effect() {
     assert_eq!(replies[1], replies[2]);
     assert_eq!(user.workflows().await.len(), 1);
 }
+
+#[tokio::test]
+async fn a_typed_yes_is_no_consent_to_a_preview_that_came_late() {
+    let bot = Bot::start().await;
+    let user = bot.member();
+    user.draft("Unseen").await;
+    bot.platform.is_down.store(true, Ordering::SeqCst);
+    let show = user.post(Content::from_line("/show")).await;
+    bot.sent_to(Recipient::Chat(show.chat)).await;
+    user.say("yes").await.has("deployed nothing yet").has("Unseen");
+
+    // The second time is as after a crash that came before the reply.
+    let show = user.message(Content::from_line("/show"));
+    for _ in 0..2 {
+        bot.runtime.converse(show.clone(), &*bot.platform, CancellationToken::new()).await.unwrap();
+    }
+    user.say("/deploy").await.has("look at the draft first");
+    user.say("yes").await.has("Unseen is live");
+}
+
+#[tokio::test]
+async fn a_turn_that_is_taken_again_deletes_what_it_had_not_yet() {
+    let bot = Bot::start().await;
+    let (user, store, key) = (bot.member(), &bot.services.store, "workflow_draft:telegram:2");
+    user.draft("Unwanted").await;
+    let draft: serde_json::Value = store.get(key).await.unwrap().unwrap();
+    let cancel = user.message(Content::from_line("/cancel"));
+    for _ in 0..2 {
+        store.put(key, &draft, std::time::Duration::from_secs(600)).await.unwrap();
+        bot.runtime
+            .converse(cancel.clone(), &*bot.platform, CancellationToken::new())
+            .await
+            .unwrap();
+    }
+    assert_eq!(store.get::<serde_json::Value>(key).await.unwrap(), None);
+}

@@ -178,3 +178,18 @@ async fn a_leader_that_is_cut_off_makes_way_once_a_platform_shows_another() {
     discord.command(USER, "help", "");
     on_discord.wait_until(&discord, "standby").await;
 }
+
+#[tokio::test]
+async fn a_replica_on_a_copy_of_the_leaders_folder_takes_none_of_its_locks() {
+    let (store, telegram) = (shared_store().await, Telegram::start().await);
+    let leader = replica(&store, &[&telegram], &[]).await;
+    leader.wait_until(&telegram, "up").await;
+    let seat = std::fs::read(leader.sandbox.settings().data_dir.join("daemon.lock")).unwrap();
+    store.write("daemon.lock", seat);
+    let folder = store.path().to_str().unwrap();
+    let clone = replica(&store, &[&telegram], &[("FLOWRIGHT_DATA_DIR", folder)]).await;
+    clone.wait_until(&telegram, "standby").await;
+    telegram.say(USER, "/help");
+    telegram.sees(USER, "/executions").await;
+    assert!(!clone.log().contains("leads"));
+}

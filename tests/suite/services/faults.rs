@@ -5,12 +5,17 @@ use crate::support::{Recorder, Request, Sandbox, Server, eventually, required, u
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
-use flowright::deploy::{DeployError, Order, Status};
+use flowright::deploy::{Approves, DeployError, Deployed, Order, Status};
 use flowright::n8n::N8nError;
+use flowright::services::Services;
+use flowright::store::upkeep::{NewVersion, Origin};
+use flowright::team::{Actor, Standing};
+use flowright::workflow::Workflow;
 use serde_json::json;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use tokio::sync::Notify;
+use tokio::sync::mpsc::{self, UnboundedReceiver};
+use tokio::sync::{Notify, oneshot};
 
 async fn forward(request: Request) -> Response {
     request.forward_to(&required("FLOWRIGHT_TEST_N8N_URL")).await
@@ -111,13 +116,13 @@ async fn the_deploy_of_a_killed_process_is_undone_and_a_running_one_is_not() {
 
 #[tokio::test]
 async fn a_deploy_that_lost_its_lock_leaves_its_successor_alone() {
-    let (held, mut holding) = tokio::sync::mpsc::unbounded_channel();
+    let (held, mut holding) = mpsc::unbounded_channel();
     let proxy = Recorder::answering(move |request| {
         let held = is_write(&request, "/publish").then(|| held.clone());
         async move {
             let reply = forward(request).await;
             if let Some(held) = held {
-                let (release, released) = tokio::sync::oneshot::channel::<()>();
+                let (release, released) = oneshot::channel::<()>();
                 held.send(release).unwrap();
                 drop(released.await);
             }
@@ -142,6 +147,75 @@ async fn a_deploy_that_lost_its_lock_leaves_its_successor_alone() {
     drop(release_fresh);
     assert_eq!(call(&fresh.await.unwrap()).await.status(), 200);
     assert_eq!(copies_in_n8n(&workflow).await, 1);
+}
+
+/// Keeps each renaming from n8n, and once it is released answers as a gateway that has lost patience.
+async fn keeping_updates() -> (Recorder, UnboundedReceiver<(Request, oneshot::Sender<()>)>) {
+    let (kept, updates) = mpsc::unbounded_channel();
+    let proxy = Recorder::answering(move |request| {
+        let kept = kept.clone();
+        async move {
+            if request.method != "PUT" || !request.body.contains("Renamed") {
+                return forward(request).await;
+            }
+            let (release, released) = oneshot::channel();
+            kept.send((request, release)).unwrap();
+            drop(released.await);
+            refusal(504, "no answer in time")
+        }
+    });
+    (proxy.await, updates)
+}
+
+async fn rename(services: &Services, id: &str) -> Result<Deployed, DeployError> {
+    let actor = Actor::new(&services.settings, &services.store, ANN, Standing::Admin, &[]).await?;
+    let (deployer, order) = (services.deployer()?, Order::once("rename"));
+    let base = deployer.base(ANN, id).await?;
+    let edited = Workflow { name: "Renamed".into(), ..base.workflow.clone() };
+    deployer.revise(&actor, Approves::Everything, &base, &edited, &base.secrets, &order).await
+}
+
+#[tokio::test]
+async fn an_edit_that_n8n_carries_out_after_we_gave_up_is_put_back() {
+    let (proxy, mut updates) = keeping_updates().await;
+    let sandbox = behind(&proxy);
+    let services = sandbox.services().await;
+    let deployed = publish(&services, &greeter(&unique("late"))).await.unwrap();
+    let (renamed, update) =
+        tokio::join!(rename(&services, &deployed.id), async { updates.recv().await.unwrap().0 });
+    assert!(renamed.is_err());
+    let deployer = services.deployer().unwrap();
+    deployer.recover().await.unwrap();
+
+    assert!(forward(update).await.status().is_success());
+    deployer.recover().await.unwrap();
+    assert_eq!(deployer.n8n.workflow(&deployed.id).await.unwrap().name, deployed.name);
+    assert_eq!(services.store.workflows_being_edited().await.unwrap(), []);
+}
+
+#[tokio::test]
+async fn an_edit_whose_version_is_stored_stands_whatever_error_follows() {
+    let (proxy, mut updates) = keeping_updates().await;
+    let sandbox = behind(&proxy);
+    let services = sandbox.services().await;
+    let id = publish(&services, &greeter(&unique("stored"))).await.unwrap().id;
+    // As if the edit had gone through, and the database's answer to its commit had been lost.
+    let unknown_to_it = async {
+        let (update, _release) = updates.recv().await.unwrap();
+        forward(update).await;
+        let record = services.store.workflow_of(ANN, &id).await.unwrap().unwrap();
+        let version = &services.store.latest_version(&record).await.unwrap().unwrap();
+        let new = NewVersion {
+            version,
+            origin: Origin::Edit,
+            request: "",
+            undo_to: None,
+            delivery: None,
+        };
+        services.store.add_version(&record, new).await.unwrap();
+    };
+    tokio::join!(rename(&services, &id), unknown_to_it).0.unwrap();
+    assert_eq!(services.n8n().unwrap().workflow(&id).await.unwrap().name, "Renamed");
 }
 
 #[tokio::test]
