@@ -91,14 +91,18 @@ fn a_full_disk_is_named_and_loses_nothing() {
 
 async fn on_a_small_disk(disk: &Path) {
     let ballast = disk.join("ballast");
-    let fill = || drop(fs::write(&ballast, vec![0; 8 << 20]).unwrap_err());
+    let fill = async || {
+        // The database's log would have room for a while.
+        execute(&disk.join("data/flowright.db"), "PRAGMA wal_checkpoint(TRUNCATE)").await;
+        fs::write(&ballast, vec![0; 8 << 20]).unwrap_err();
+    };
     let free = || fs::remove_file(&ballast).unwrap();
     let telegram = Telegram::start().await;
     let data = disk.join("data").display().to_string();
     let mut bot = Bot::launch(&[&telegram], &[("FLOWRIGHT_DATA_DIR", &data)]).await;
     upload_draft(&telegram, USER, &workflow_file("Patient", &[])).await;
 
-    fill();
+    fill().await;
     telegram.say(USER, "/deploy");
     telegram.sees(USER, "cannot reach my own records").await;
     bot.logs("disk is full").await;
@@ -106,8 +110,7 @@ async fn on_a_small_disk(disk: &Path) {
     telegram.sees(USER, "Patient is live").await;
 
     bot.kill().await;
-    execute(&disk.join("data/flowright.db"), "PRAGMA wal_checkpoint(TRUNCATE)").await;
-    fill();
+    fill().await;
     refuses(&bot.sandbox, "disk is full").await;
     bot.sandbox.set("FLOWRIGHT_DATA_DIR", disk.join("new").display());
     let ran = bot.sandbox.run(&["serve"]).await;
