@@ -76,6 +76,9 @@ async fn a_conversation_outlasts(variable: &str, start: &str) {
         upload_draft(platform, USER, &workflow_file("Patient", &[])).await;
     }
     assert_eq!(get(&bot, "/readyz").await.0, 200);
+    let is_idle =
+        async || get(&bot, "/metrics").await.1.contains("{queue=\"inbox\"} 0").then_some(());
+    eventually("an empty inbox", is_idle).await;
 
     server.stop().await;
     platforms.iter().for_each(|platform| platform.say(USER, "/deploy"));

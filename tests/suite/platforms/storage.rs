@@ -100,10 +100,10 @@ async fn on_a_small_disk(disk: &Path) {
     let telegram = Telegram::start().await;
     let data = disk.join("data").display().to_string();
     let mut bot = Bot::launch(&[&telegram], &[("FLOWRIGHT_DATA_DIR", &data)]).await;
-    upload_draft(&telegram, USER, &workflow_file("Patient", &[])).await;
+    let preview = upload_draft(&telegram, USER, &workflow_file("Patient", &[])).await;
 
     fill().await;
-    telegram.say(USER, "/deploy");
+    telegram.press(USER, &preview, "Deploy");
     telegram.sees(USER, "cannot reach my own records").await;
     bot.logs("disk is full").await;
     free();
