@@ -13,7 +13,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const PEOPLE: usize = 1000;
-const TURNS_A_SECOND: u32 = 500;
+const TURNS_A_SECOND: [u32; 4] = [100, 250, 400, 500];
+const AT_EACH_RATE: Duration = Duration::from_secs(30);
 /// Enough to keep the daemon busy. With all at once, it would also send signs of progress.
 const AT_ONCE: usize = 50;
 const ENDURANCE_TURNS: usize = 100_000;
@@ -29,23 +30,26 @@ pub async fn at_a_steady_rate() -> anyhow::Result<()> {
     println!("\nIdle after the start: {:.0} MB", daemon.memory()?);
     let mut people = gather(&installation, &daemon).await?;
 
-    let (started, busy) = (Instant::now(), daemon.processor_time()?);
-    let pause = Duration::from_secs(PEOPLE as u64) / TURNS_A_SECOND;
-    let timings = each(&mut people, PEOPLE, async |id, person, timings| {
-        for turn in 0..ROUND {
-            // A turn is timed from when it was due, so a late answer hides nothing behind it.
-            let due = started + pause.mul_f64(turn as f64 + chance(id) + chance((id, turn)) / 2.0);
-            tokio::time::sleep_until(due.into()).await;
-            let kind = person.take_turn().await?;
-            timings.add(kind, due.elapsed());
-        }
-        Ok(())
-    })
-    .await?;
-    let turns = PEOPLE * ROUND;
-    let busy = (daemon.processor_time()? - busy) / turns as u32;
-    println!("{turns} turns at {TURNS_A_SECOND} a second, each with {busy:.1?} of processor time");
-    print_delays(&timings);
+    for rate in TURNS_A_SECOND {
+        let (started, busy) = (Instant::now(), daemon.processor_time()?);
+        let pause = Duration::from_secs(PEOPLE as u64) / rate;
+        let turns_each = AT_EACH_RATE.div_duration_f64(pause) as usize;
+        let timings = each(&mut people, PEOPLE, async |id, person, timings| {
+            for turn in 0..turns_each {
+                // A turn is timed from when it was due, so a late answer hides nothing behind it.
+                let pauses = turn as f64 + chance(id) + chance((id, turn)) / 2.0;
+                let due = started + pause.mul_f64(pauses);
+                tokio::time::sleep_until(due.into()).await;
+                let kind = person.take_turn().await?;
+                timings.add(kind, due.elapsed());
+            }
+            Ok(())
+        })
+        .await?;
+        let busy = (daemon.processor_time()? - busy) / (PEOPLE * turns_each) as u32;
+        println!("\n{rate} turns a second, each with {busy:.1?} of processor time");
+        print_delays(&timings);
+    }
 
     tokio::time::sleep(Duration::from_secs(15)).await;
     println!("\nIdle 15 s later: {:.0} MB", daemon.memory()?);
