@@ -85,7 +85,11 @@ pub async fn achieve_with(
         if !result.ok {
             return result;
         }
-        match result.finish(services, goal, &request.text, finish).await {
+        let finished = result.finish(services, goal, &request.text, finish).await;
+        if let Err(DeployError::N8n(N8nError::Rejected(why))) = &finished {
+            Memory::of(services).note_refusal(UserId::OPERATOR, &request.text, &secrets, why).await;
+        }
+        match finished {
             Ok(()) => return result,
             Err(DeployError::N8n(N8nError::Rejected(why))) if retries_left > 0 => {
                 retries_left -= 1;

@@ -119,7 +119,8 @@ impl<'a> Composer<'a> {
         let review = Review::new(self, request, None);
         let recalled = self.remember(request, &operations).await;
         if self.works_in_stages().await {
-            let composition = self.create_in_stages(review, &operations, budget, progress).await?;
+            let composition =
+                self.create_in_stages(review, &operations, &recalled, budget, progress).await?;
             return Ok(self.warned(composition, &recalled));
         }
         let briefing = recall::briefing(self.catalog, &operations, request, None);

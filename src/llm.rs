@@ -42,6 +42,8 @@ pub struct Prompt {
     pub system: String,
     pub turns: Vec<Turn>,
     pub schema: Option<Schema>,
+    /// In GBNF, for an answer that is not JSON. Only llama.cpp enforces it.
+    pub grammar: Option<String>,
     pub max_tokens: u32,
 }
 
@@ -216,7 +218,7 @@ impl Prompt {
     /// One question, with no schema.
     pub fn new(role: Role, system: impl Into<String>, question: impl Into<String>) -> Self {
         let turns = vec![Turn::User(question.into())];
-        Self { role, system: system.into(), turns, schema: None, max_tokens: 2048 }
+        Self { role, system: system.into(), turns, schema: None, grammar: None, max_tokens: 2048 }
     }
 }
 

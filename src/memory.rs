@@ -11,6 +11,7 @@ mod patterns;
 
 pub use breaker::{Failing, Ran};
 pub use issues::Lesson;
+pub(crate) use likeness::likeness;
 pub use patterns::{Listed, Status};
 
 use crate::catalog::Catalog;

@@ -15,7 +15,7 @@ pub enum Kind {
 
 pub fn literals(text: &str) -> impl Iterator<Item = (Kind, &str)> {
     static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
-        let url = r#"(https?://[^\s"'`，。]+)"#;
+        let url = r#"(https?://(?:<[\w -]{1,30}>|[^\s"'`，。])+)"#;
         let email = r"([A-Za-z0-9][A-Za-z0-9._%+-]*@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+)";
         let path = r#"(?:^|[\s("'`])/([A-Za-z0-9][A-Za-z0-9_/:.-]*)"#;
         Regex::new(&format!("{url}|{email}|{path}|([A-Za-z0-9_][A-Za-z0-9_-]*)"))

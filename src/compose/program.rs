@@ -2,13 +2,18 @@
 //! far more code than anything like a plan. The code is never run: it is translated into a plan.
 
 mod departures;
+mod examples;
+mod flow;
 mod functions;
+mod grammar;
 mod names;
+mod statement;
 mod syntax;
 mod translate;
 
-pub use departures::{complete_texts, departures};
+pub use departures::{barred_requests, complete_texts, departures};
 pub use functions::Functions;
+pub use grammar::{Limits, grammar};
 
 use super::values::Values;
 use crate::diagnostic::Diagnostic;
@@ -26,17 +31,25 @@ pub enum Answer {
     Impossible,
 }
 
-/// The examples never change, so that a server reads them only once.
-pub fn prompt(question: String) -> Prompt {
-    let mut parts = include_str!("../../prompts/program.md").split("\n\n> ");
-    let system = parts.next().unwrap_or_default().into();
-    let examples = parts.flat_map(|example| {
-        let example = example.trim().replace("\n> ", "\r");
-        let (asked, code) = example.split_once('\n').unwrap_or_default();
-        [Turn::User(asked.replace('\r', "\n")), Turn::Assistant(code.into())]
-    });
-    let turns = examples.chain([Turn::User(question)]).collect();
-    Prompt { role: Role::Large, system, turns, schema: None, max_tokens: 512 }
+/// `notes` follow the question, one a line.
+pub fn prompt(question: &str, notes: &[String], tries_before: usize) -> Prompt {
+    let (system, fixed) = examples::fixed();
+    let examples = fixed.iter().chain(examples::nearest(question, tries_before));
+    let asked = notes.iter().fold(question.to_owned(), |asked, it| format!("{asked}\nNote: {it}."));
+    let turns = examples.flat_map(examples::Example::turns).chain([Turn::User(asked)]).collect();
+    Prompt { turns, max_tokens: 400, ..Prompt::new(Role::Large, system, "") }
+}
+
+/// The known issues that fit a question. A small model obeys any note, so one must end in a name or
+/// value that the question has too.
+pub fn lessons(issues: &[String], question: &str, values: &Values<'_>) -> Vec<String> {
+    let question = question.to_lowercase();
+    let notes = issues.iter().map(|issue| values.masked(issue.trim_end_matches('.')));
+    let fits = |note: &String| {
+        let last = note.rsplit(|it: char| !it.is_alphanumeric()).find(|word| !word.is_empty());
+        last.is_some_and(|word| question.contains(&word.to_lowercase()))
+    };
+    notes.filter(fits).collect()
 }
 
 pub fn read(
@@ -44,8 +57,11 @@ pub fn read(
     values: &Values<'_>,
     functions: &Functions<'_>,
 ) -> Result<Answer, Diagnostic> {
+    // A small model forgets that a key with a hyphen needs quotes.
+    let quoted = |code: String, it: &String| code.replace(&format!(" {it}:"), &format!(" '{it}':"));
+    let code = values.headers().iter().filter(|it| it.contains('-')).fold(code.to_owned(), quoted);
     let program =
-        syntax::parse(code).map_err(|why| Diagnostic::error("unreadable-program", why))?;
+        syntax::parse(&code).map_err(|why| Diagnostic::error("unreadable-program", why))?;
     match program.trigger.as_str() {
         "unclear" => Ok(Answer::Unclear),
         "impossible" => Ok(Answer::Impossible),

@@ -9,21 +9,23 @@ mod schema;
 
 pub use forms::essential_arguments;
 
-use super::program::{self, Answer, Functions};
+use super::program::{self, Answer, Functions, Limits};
 use super::review::{Review, conclude};
 use super::values::Values;
 use super::{Composer, Composition, Phase, Progress, WHAT_FOR, grounding};
 use crate::catalog::Operation;
 use crate::diagnostic::Diagnostic;
-use crate::llm::{Budget, LlmError};
+use crate::llm::{Budget, LlmError, Prompt};
+use crate::memory::Recalled;
 use crate::plan::{Plan, Remarks};
-use crate::workflow::compile::compile;
+use crate::workflow::compile::{compile, text_of};
 
 impl Composer<'_> {
     pub(super) async fn create_in_stages(
         &self,
         mut review: Review<'_>,
         operations: &[&Operation],
+        recalled: &Recalled,
         budget: &mut Budget,
         progress: Progress<'_>,
     ) -> Result<Composition, LlmError> {
@@ -31,13 +33,18 @@ impl Composer<'_> {
         let words = request.words();
         let values = Values::new(&words);
         let functions = Functions::new(self.catalog, operations, request);
-        let mut question: Vec<_> =
+        let lines: Vec<_> =
             [values.shown.clone()].into_iter().chain(functions.signatures()).collect();
+        let question = lines.join("\n");
+        let mut notes = program::lessons(&recalled.issues, &question, &values);
+        let mut limits = Limits::default();
         let mut schedule = None;
         let mut tries = Vec::new();
         progress(Phase::Planning);
         for _ in 0..=self.repairs() {
-            let answer = match self.model.ask(&program::prompt(question.join("\n")), budget).await {
+            let grammar = Some(program::grammar(&values, &functions, &limits));
+            let prompt = Prompt { grammar, ..program::prompt(&question, &notes, tries.len()) };
+            let answer = match self.model.ask(&prompt, budget).await {
                 Ok(code) => {
                     tracing::debug!(code, "wrote");
                     program::read(&code, &values, &functions)
@@ -57,6 +64,8 @@ impl Composer<'_> {
                         }
                         plan.steps[0].args = schedule.clone().unwrap_or_default();
                     }
+                    limits.barred.extend(program::barred_requests(&plan, &values));
+                    limits.method = plan.steps[0].args.get("method").map(text_of);
                     grounding::drop_invented_paths(&mut plan, request);
                     program::complete_texts(&mut plan, &values);
                     let mut compiled = compile(plan.clone(), self.catalog);
@@ -87,17 +96,18 @@ impl Composer<'_> {
             // Shown its own answer, a small model repeats it. So it only gets a longer request.
             let mistake = tried.mistakes().next().map(|it| values.masked(&it.message));
             tries.push((tried, doubt.is_some()));
-            let advice = mistake.or(doubt).map(|advice| format!("Note: {advice}."));
-            match advice.filter(|it| !question.contains(it)) {
-                Some(advice) => question.push(advice),
-                None => break,
-            }
+            let Some(advice) = mistake.or(doubt) else { break };
+            tracing::debug!(advice, "refused");
+            notes.extend(Some(advice).filter(|it| !notes.contains(it)));
             progress(Phase::Repairing);
         }
         let rank = |(it, is_doubted): &(Composition, bool)| {
             (it.attempt.is_none(), it.mistakes().count(), *is_doubted)
         };
-        Ok(conclude(tries.into_iter().min_by_key(rank).unwrap_or_default().0))
+        let best = (0..tries.len()).min_by_key(|at| rank(&tries[*at]));
+        let best = best.map(|at| tries.remove(at).0).unwrap_or_default();
+        let repaired = tries.iter().flat_map(|(it, _)| it.mistakes().cloned()).collect();
+        Ok(conclude(Composition { repaired, ..best }))
     }
 
     fn unclear(&self, review: &mut Review<'_>, question: &str) -> Composition {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 /// Each word is a branch of the grammar, in several places.
 const MAX_WORDS: usize = 120;
+pub const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 const PROTOCOL_WORDS: [&str; 9] =
     ["GET", "POST", "POSTs", "POSTed", "PUT", "PATCH", "DELETE", "JSON", "SMTP"];
 
@@ -23,7 +24,7 @@ impl<'a> Values<'a> {
         let mut values = Self { text, shown: String::new(), urls: of_kind(text, Kind::Url) };
         values.shown = values.masked(text);
         let with_blanks = |quotation: &Captures<'_>| {
-            values.examples().fold(quotation[0].to_owned(), |quotation, (field, value)| {
+            values.query_examples().fold(quotation[0].to_owned(), |quotation, (field, value)| {
                 let word = regex(&format!(r"\b{}\b", regex::escape(value)));
                 word.replace(&quotation, format!("<{field}>")).into_owned()
             })
@@ -48,29 +49,69 @@ impl<'a> Values<'a> {
 
     /// The URLs, with a field for each part that was given as an example or a blank.
     pub fn all_urls(&self) -> impl Iterator<Item = String> {
-        static BLANK: LazyLock<Regex> = LazyLock::new(|| regex(r"[<{]+([\w.]+)[>}]+"));
-        self.urls.iter().map(|url| {
-            self.examples().fold(
-                BLANK.replace_all(url, "{{$1}}").into_owned(),
-                |url, (field, value)| {
-                    let generalized =
-                        |part: &str| match part.trim_end_matches(['/', '&', '?']) == value {
-                            true => part.replacen(value, &format!("{{{{{field}}}}}"), 1),
-                            false => part.to_owned(),
-                        };
-                    url.split_inclusive(['/', '=', '&', '?']).map(generalized).collect()
-                },
-            )
+        static BLANK: LazyLock<Regex> =
+            LazyLock::new(|| regex(r"[<{]+([\w. -]+)[>}]+|(/):([A-Za-z_]\w*)"));
+        let field = |blank: &Captures<'_>| {
+            let words = blank.get(1).or(blank.get(3)).map_or("", |it| it.as_str()).trim();
+            let joined = words.replace([' ', '-'], "_");
+            let last = words.rsplit([' ', '-']).next().unwrap_or_default();
+            let name = if self.keys().contains(&&*joined) { &joined } else { last };
+            format!("{}{{{{{name}}}}}", blank.get(2).map_or("", |it| it.as_str()))
+        };
+        // A word such as "open" may be both a value to send and a fixed part of the URL.
+        let has_digit = |(_, value): &(&str, &str)| value.contains(|it: char| it.is_ascii_digit());
+        self.urls.iter().map(move |url| {
+            let examples = self.query_examples().chain(self.json_values().filter(has_digit));
+            examples.fold(BLANK.replace_all(url, field).into_owned(), |url, (field, value)| {
+                let generalized = |part: &str| match part.trim_end_matches(['/', '&', '?']) == value
+                {
+                    true => part.replacen(value, &format!("{{{{{field}}}}}"), 1),
+                    false => part.to_owned(),
+                };
+                url.split_inclusive(['/', '=', '&', '?']).map(generalized).collect()
+            })
         })
     }
 
     /// The names and values in an example query, such as `?city=Cork`.
-    fn examples(&self) -> impl Iterator<Item = (&str, &str)> {
-        static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| regex(r"[?&](\w+)=([\w-]+)"));
-        EXAMPLE
-            .captures_iter(&self.shown)
-            .map(|found| found.extract())
-            .map(|(_, [field, value])| (field, value))
+    pub fn query_examples(&self) -> impl Iterator<Item = (&str, &str)> {
+        static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| regex(r"[?&](\w+)=([\w-]+(?:\.\d+)?)"));
+        pairs(&EXAMPLE, &self.shown)
+    }
+
+    /// The keys and plain values of the JSON in the text.
+    pub fn json_values(&self) -> impl Iterator<Item = (&str, &str)> {
+        json_values(&self.shown)
+    }
+
+    /// The values of each piece of JSON that shows a field which `is_read`, and so is only a sample.
+    pub fn samples(&self, is_read: impl Fn(&str) -> bool) -> Vec<&str> {
+        static JSON: LazyLock<Regex> =
+            LazyLock::new(|| regex(r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"));
+        let pieces = JSON.find_iter(&self.shown).map(|found| found.as_str());
+        let samples = pieces.filter(|json| json_values(json).any(|(key, _)| is_read(key)));
+        samples.flat_map(json_values).chain(self.query_examples()).map(|it| it.1).collect()
+    }
+
+    /// The HTTP methods that are written in capitals, as often as they are.
+    pub fn methods(&self) -> Vec<&'static str> {
+        let method = |word: &str| {
+            let stem = word.trim_end_matches(char::is_lowercase);
+            METHODS.into_iter().find(|it| *it == stem)
+        };
+        words(&self.shown).filter_map(method).collect()
+    }
+
+    /// The method in `GET /path`.
+    pub fn method_at_path(&self) -> Option<&'static str> {
+        METHODS.into_iter().find(|method| self.shown.contains(&format!("{method} /")))
+    }
+
+    /// The numbers that could be an HTTP status other than 200.
+    pub fn statuses(&self) -> Vec<&str> {
+        let is_status =
+            |it: &&str| matches!(it.parse(), Ok(201..=208 | 301..=308 | 400..=431 | 500..=504));
+        self.numbers().into_iter().filter(is_status).collect()
     }
 
     /// The words that could be the name of a key.
@@ -124,6 +165,13 @@ impl<'a> Values<'a> {
         HYPHENATED.captures_iter(&self.shown).map(|found| found[1].to_lowercase()).collect()
     }
 
+    /// The names of the headers that are written as such.
+    pub fn headers(&self) -> Vec<String> {
+        static HEADER: LazyLock<Regex> =
+            LazyLock::new(|| regex(r"\b(?:[Xx](?:-[A-Za-z]+)+|Authorization)\b"));
+        HEADER.find_iter(&self.shown).map(|found| found.as_str().to_owned()).collect()
+    }
+
     /// The time zones that are named after a place in the text.
     pub fn zones(&self) -> Vec<&'static str> {
         let keys = self.keys();
@@ -138,6 +186,16 @@ impl<'a> Values<'a> {
 
 pub fn url_label(at: usize) -> String {
     format!("URL{}", at + 1)
+}
+
+fn json_values(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    static PAIR: LazyLock<Regex> =
+        LazyLock::new(|| regex(r#""(\w+)":\s*("[^"\n]*"|-?\d+(?:\.\d+)?)"#));
+    pairs(&PAIR, text).map(|(key, value)| (key, value.trim_matches('"')))
+}
+
+fn pairs<'t>(pattern: &Regex, text: &'t str) -> impl Iterator<Item = (&'t str, &'t str)> {
+    pattern.captures_iter(text).map(|found| found.extract()).map(|(_, [key, value])| (key, value))
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

@@ -18,6 +18,8 @@ pub(super) struct OpenAi {
     hosted: bool,
     /// Reasoning models refuse `max_tokens`, while many compatible servers know nothing else.
     newer_limit: AtomicBool,
+    /// Other servers refuse a field that they do not know.
+    takes_grammars: AtomicBool,
 }
 
 impl OpenAi {
@@ -36,6 +38,7 @@ impl OpenAi {
             http,
             hosted,
             newer_limit: hosted.into(),
+            takes_grammars: false.into(),
         }
     }
 
@@ -45,6 +48,11 @@ impl OpenAi {
             body["max_completion_tokens"] = (call.max_tokens + THINKING_TOKENS).into();
         } else {
             body["max_tokens"] = call.max_tokens.into();
+        }
+        if let Some(grammar) = &call.prompt.grammar
+            && self.takes_grammars.load(Ordering::Relaxed)
+        {
+            body["grammar"] = grammar.as_str().into();
         }
         answer(&self.client.chat().create_byot(body).await.map_err(failure)?)
     }
@@ -77,6 +85,8 @@ impl Provider for OpenAi {
         let list = send(self.http.get(config.url("/models")).headers(config.headers())).await?;
         let models = list["data"].as_array().map_or(&[][..], Vec::as_slice);
         let served = models.iter().find(|entry| entry["id"] == model || models.len() == 1);
+        let is_llama_cpp = served.is_some_and(|entry| entry["owned_by"] == "llamacpp");
+        self.takes_grammars.store(is_llama_cpp, Ordering::Relaxed);
         Ok(served.and_then(|entry| entry["meta"]["n_params"].as_f64()))
     }
 }

@@ -53,6 +53,14 @@ impl Memory<'_> {
         }
     }
 
+    /// Keeps the reason for which n8n would not take a workflow that had passed our checks.
+    pub async fn note_refusal(&self, user: UserId, request: &str, secrets: &Secrets, why: &str) {
+        let mistakes =
+            &[Diagnostic::error("n8n-refused", format!("n8n refused the workflow: {why}"))];
+        let lesson = Lesson { request, secrets, mistakes, workflow: None, mended: None };
+        self.note_mistakes(user, &lesson).await;
+    }
+
     /// Those about an operation on offer, and those made on a request like this one.
     pub(super) async fn issues(
         &self,

@@ -2,7 +2,7 @@
 
 use super::functions::Functions;
 use crate::compose::literals::{Kind, of_kind};
-use crate::compose::values::Values;
+use crate::compose::values::{Values, url_label};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Plan, Step};
 use crate::workflow::compile::text_of;
@@ -32,41 +32,57 @@ pub fn complete_texts(plan: &mut Plan, values: &Values<'_>) {
 pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -> Vec<Diagnostic> {
     let arguments = json!(plan.steps.iter().map(|step| &step.args).collect::<Vec<_>>());
     let written = format!("{arguments} {}", strings(&arguments).collect::<Vec<_>>().join(" "));
+    let is_read = |field: &str| written.contains(&format!(".{field}"));
+    let samples = values.samples(is_read);
     let mut advice = Vec::new();
 
-    for (text, pieces) in
-        values.quotations().into_iter().map(|it| (it, it.split(['<', '>']).step_by(2)))
-    {
-        if !pieces
-            .map(str::trim)
-            .all(|piece| written.to_lowercase().contains(&piece.to_lowercase()))
-        {
+    let has = |piece: &str| written.to_lowercase().contains(&piece.trim().to_lowercase());
+    for text in values.quotations().into_iter().filter(|it| !samples.contains(it)) {
+        if !text.split(['<', '>']).step_by(2).all(has) {
             advice.push(format!("use the exact text \"{text}\""));
         }
     }
+    let unused = values.headers().into_iter().filter(|it| !has(it));
+    advice.extend(unused.map(|name| format!("use the header {name}")));
     let is_identifier =
         |word: &&str| word.trim_matches('_').contains('_') && !word.starts_with("__");
     let unused =
         values.fields().into_iter().filter(is_identifier).filter(|it| !written.contains(it));
     advice.extend(unused.map(|field| format!("use the field {field}")));
     if plan.steps.first().is_some_and(|it| it.op == "webhook") {
-        let is_status = |it: &&str| it.parse().is_ok_and(|it: u16| (201..600).contains(&it));
-        let unused =
-            values.numbers().into_iter().filter(is_status).filter(|it| !written.contains(it));
+        let statuses = values.statuses().into_iter();
+        let unused = statuses.filter(|it| !written.contains(it) && !samples.contains(it));
         advice.extend(unused.map(|number| format!("use the number {number}")));
     } else if let Some(path) = of_kind(values.text, Kind::Path).first() {
         advice.push(format!("start with onGet or onPost at /{path}"));
     }
-    let calls: Vec<_> = plan.steps.iter().filter(|it| it.op == "http").collect();
-    let part = |step: &Step, name: &str| step.args.get(name).map(text_of).unwrap_or_default();
-    for call in &calls {
-        let (method, url) = (part(call, "method"), part(call, "url"));
-        let is_doubled =
-            calls.iter().any(|it| part(it, "url") == url && part(it, "method") != method);
-        if is_doubled && values.text.matches(&url).count() == 1 && values.text.contains(&method) {
-            advice.push(format!("only call {}({url})", method.to_lowercase()));
-        }
-    }
+    let is_used = |method: &&str| plan.steps.iter().any(|it| part(it, "method") == *method);
+    let unused = values.methods().into_iter().filter(|it| !is_used(it) && *it != "GET");
+    advice.extend(unused.map(|method| format!("call {}", method.to_lowercase())));
+    let barred = barred_requests(plan, values).into_iter();
+    advice
+        .extend(barred.map(|(method, label)| format!("do not {} {label}", method.to_lowercase())));
     advice.extend(functions.unused(plan).map(|name| format!("call {name}")));
     advice.into_iter().map(|it| Diagnostic::error("departs-from-request", it)).collect()
+}
+
+/// The GETs that a plan makes to a URL which the request gives only once, and for another method.
+pub fn barred_requests(plan: &Plan, values: &Values<'_>) -> Vec<(String, String)> {
+    let methods = values.methods();
+    let is_used = |method: &&str| plan.steps.iter().any(|it| part(it, "method") == *method);
+    let lacks_a_method = values.urls.len() == 1 && !methods.iter().all(is_used);
+    let is_barred = |(label, url): &(String, String)| {
+        let calls = plan.steps.iter().filter(|it| it.op == "http" && part(it, "url") == *url);
+        let used: Vec<_> = calls.map(|it| part(it, "method")).collect();
+        let is_doubled = used.iter().any(|it| it != "GET" && methods.contains(&it.as_str()));
+        used.iter().any(|it| it == "GET")
+            && values.shown.matches(label).count() == 1
+            && (is_doubled || lacks_a_method)
+    };
+    let urls = (0..).map(url_label).zip(values.all_urls());
+    urls.filter(is_barred).map(|(label, _)| ("GET".into(), label)).collect()
+}
+
+fn part(step: &Step, name: &str) -> String {
+    step.args.get(name).map(text_of).unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! What a program's variables stand for, in the language of plans.
 
-use super::syntax::{Shape, Term};
+use super::statement::{Shape, Term};
 use crate::compose::values::Values;
 use crate::workflow::compile::text_of;
 use crate::workflow::script::{self, Link};
@@ -18,7 +18,7 @@ const MAX_CODE_BYTES: usize = 4000;
 pub struct Names<'a> {
     values: &'a Values<'a>,
     bound: HashMap<String, Meaning>,
-    /// What an undeclared name must mean: the one field that the program asks for and never uses.
+    /// What an undeclared name in a service's arguments must mean: the one field that the program asks for and never uses.
     pub spare: Option<String>,
 }
 
@@ -34,6 +34,12 @@ pub enum Meaning {
     },
 }
 
+impl Meaning {
+    pub fn computed(code: String) -> Self {
+        Self::Value { value: format!("{{{{{code}}}}}").into(), code }
+    }
+}
+
 impl<'a> Names<'a> {
     pub fn new(values: &'a Values<'a>) -> Self {
         Self { values, bound: HashMap::new(), spare: None }
@@ -41,6 +47,11 @@ impl<'a> Names<'a> {
 
     pub fn bind(&mut self, name: &str, meaning: Meaning) {
         self.bound.insert(name.into(), meaning);
+    }
+
+    /// The same names, without a guess at those that were not declared.
+    pub fn strict(&self) -> Self {
+        Self { spare: None, ..self.clone() }
     }
 
     pub fn meaning(&self, name: &str) -> Option<&Meaning> {
@@ -131,6 +142,16 @@ impl<'a> Names<'a> {
         Ok(code + &source[done..])
     }
 
+    /// A URL in which each blank that is named after a variable holds that variable.
+    pub fn filled(&self, url: &str) -> String {
+        self.bound.iter().fold(url.to_owned(), |url, (name, meaning)| match meaning {
+            Meaning::Value { value, .. } => {
+                url.replace(&format!("{{{{{name}}}}}"), &text_of(value))
+            }
+            _ => url,
+        })
+    }
+
     /// The list that a step fetched. A small model mixes up a list and an object that holds one, so
     /// where the request has the name, both are allowed for.
     pub fn list(&self, step: &str, name: &str) -> String {
@@ -157,6 +178,7 @@ impl<'a> Names<'a> {
             _ if is_built_in => Ok(name.into()),
             (Some(spare), _) => Ok(spare.clone()),
             _ if name == "body" || self.values.fields().contains(&name) => Ok(name.into()),
+            _ if name.starts_with("result_") => Err("use only what the request gives".into()),
             _ => Err(format!("there is no `{name}`")),
         }
     }

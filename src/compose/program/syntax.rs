@@ -1,75 +1,19 @@
-//! Reads a program into the few kinds of statement that a workflow has.
+//! Reads JavaScript into statements.
 
-use crate::workflow::script::{self, ScriptError, with_stack};
+use super::statement::{EVENT, Program, Shape, Statement, Term};
+use crate::workflow::script::{ScriptError, with_stack};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
     Argument, ArrowFunctionExpression, AssignmentOperator, AssignmentTarget, BinaryOperator,
     BindingPattern, CallExpression, Expression, ForStatementLeft, ObjectPropertyKind,
-    Statement as Js,
+    Statement as Js, UnaryExpression, UnaryOperator,
 };
 use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType, Span};
 use serde_json::Value;
 
-/// The name of what the trigger gives.
-pub const EVENT: &str = "event_";
 const PURE_FUNCTIONS: [&str; 4] = ["parseInt", "parseFloat", "isNaN", "encodeURIComponent"];
-
-pub struct Program {
-    pub name: String,
-    pub trigger: String,
-    pub arguments: Vec<Term>,
-    pub body: Vec<Statement>,
-}
-
-#[derive(Debug, Clone)]
-pub enum Statement {
-    Call {
-        result: String,
-        function: String,
-        arguments: Vec<Term>,
-    },
-    Let {
-        name: String,
-        term: Term,
-    },
-    Add {
-        name: String,
-        amount: String,
-    },
-    If {
-        test: String,
-        then: Vec<Statement>,
-        otherwise: Vec<Statement>,
-    },
-    Each {
-        element: String,
-        list: String,
-        body: Vec<Statement>,
-    },
-    Try {
-        body: Vec<Statement>,
-        rescue: Vec<Statement>,
-    },
-    /// `return` or `continue`.
-    Stop,
-}
-
-/// An expression with no effects in it.
-#[derive(Debug, Clone)]
-pub struct Term {
-    pub code: String,
-    pub shape: Shape,
-}
-
-#[derive(Debug, Clone)]
-pub enum Shape {
-    Constant(Value),
-    Text(Vec<Term>),
-    Object(Vec<(String, Term)>),
-    Other,
-}
 
 type Read<T = ()> = Result<T, String>;
 
@@ -193,19 +137,22 @@ impl Reader<'_> {
         let text = |span: Span| self.source[span.start as usize..span.end as usize].to_owned();
         match expression {
             Expression::UpdateExpression(it) => {
-                let amount = format!("{}1", &it.operator.as_str()[..1]);
-                self.out.push(Statement::Add { name: text(it.argument.span()), amount });
+                let name = text(it.argument.span());
+                let term = Term::code(format!("{name} {} 1", &it.operator.as_str()[..1]));
+                self.out.push(Statement::Assign { name, term });
             }
             Expression::AssignmentExpression(it)
                 if matches!(it.left, AssignmentTarget::AssignmentTargetIdentifier(_)) =>
             {
                 let (name, term) = (text(it.left.span()), self.lifted(&it.right));
-                self.out.push(match it.operator {
-                    AssignmentOperator::Assign => Statement::Let { name, term },
-                    AssignmentOperator::Addition => Statement::Add { name, amount: term.code },
+                let term = match it.operator {
+                    AssignmentOperator::Assign => term,
+                    AssignmentOperator::Addition => Term::code(format!("{name} + ({})", term.code)),
                     _ => return Err("declare each value once, with const".into()),
-                });
+                };
+                self.out.push(Statement::Assign { name, term });
             }
+            Expression::UnaryExpression(_) => drop(self.lifted(expression)),
             _ => {
                 let call = as_call(expression).ok_or("declare each value once, with const")?;
                 match (&call.callee, call.arguments.first()) {
@@ -216,6 +163,16 @@ impl Reader<'_> {
                         Some(Argument::ArrowFunctionExpression(body)),
                     ) if matches!(it.property.name.as_str(), "forEach" | "map") => {
                         self.each(&it.object, |reader, element| reader.function(body, element))?;
+                    }
+                    (Expression::StaticMemberExpression(it), Some(added))
+                        if it.property.name == "push"
+                            && let (Expression::Identifier(list), Some(added)) =
+                                (&it.object, added.as_expression()) =>
+                    {
+                        let name = list.name.to_string();
+                        let term =
+                            Term::code(format!("{name}.concat([{}])", self.lifted(added).code));
+                        self.out.push(Statement::Assign { name, term });
                     }
                     (Expression::Identifier(_), _) => drop(self.lifted(expression)),
                     (callee, _) => return Err(format!("do not use {}", text(callee.span()))),
@@ -263,6 +220,18 @@ impl Reader<'_> {
     fn lifted(&mut self, expression: &Expression<'_>) -> Term {
         self.visit_expression(expression);
         self.term(expression)
+    }
+
+    fn lift<'e, 'a: 'e>(
+        &mut self,
+        call: Span,
+        function: &str,
+        arguments: impl Iterator<Item = &'e Expression<'a>>,
+    ) {
+        let arguments = arguments.map(|it| self.term(it)).collect();
+        let result = format!("result_{}", call.start);
+        self.results.push((call, result.clone()));
+        self.out.push(Statement::Call { result, function: function.into(), arguments });
     }
 
     fn term(&self, expression: &Expression<'_>) -> Term {
@@ -331,35 +300,28 @@ impl<'a> Visit<'a> for Reader<'_> {
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
         walk::walk_call_expression(self, call);
         if let Some(function) = function_of(call) {
-            let arguments = call.arguments.iter().filter_map(Argument::as_expression);
-            let arguments = arguments.map(|it| self.term(it)).collect();
-            let result = format!("result_{}", call.span.start);
-            self.results.push((call.span, result.clone()));
-            self.out.push(Statement::Call { result, function: function.into(), arguments });
+            self.lift(
+                call.span,
+                function,
+                call.arguments.iter().filter_map(Argument::as_expression),
+            );
+        }
+    }
+
+    /// To JavaScript, `delete(URL1)` is an operator before a bracket.
+    fn visit_unary_expression(&mut self, it: &UnaryExpression<'a>) {
+        walk::walk_unary_expression(self, it);
+        match (it.operator, &it.argument) {
+            (UnaryOperator::Delete, Expression::SequenceExpression(all)) => {
+                self.lift(it.span, "delete", all.expressions.iter());
+            }
+            (UnaryOperator::Delete, only) => self.lift(it.span, "delete", [only].into_iter()),
+            _ => {}
         }
     }
 
     /// A call in a callback would run any number of times, so it stays where it is, and is refused.
     fn visit_arrow_function_expression(&mut self, _: &ArrowFunctionExpression<'a>) {}
-}
-
-impl Program {
-    /// The trigger's fields that no statement reads.
-    pub fn unused_fields(&self) -> impl Iterator<Item = &str> {
-        let fields = self.body.iter().filter_map(|statement| match statement {
-            Statement::Let { name, term } if term.code.starts_with(&format!("{EVENT}.")) => {
-                Some(name.as_str())
-            }
-            _ => None,
-        });
-        fields.filter(|name| !self.body.iter().any(|it| it.mentions(name)))
-    }
-}
-
-impl Term {
-    pub fn code(code: impl Into<String>) -> Self {
-        Self { code: code.into(), shape: Shape::Other }
-    }
 }
 
 fn as_call<'e, 'a>(expression: &'e Expression<'a>) -> Option<&'e CallExpression<'a>> {
@@ -375,45 +337,4 @@ fn function_of<'e>(call: &'e CallExpression<'_>) -> Option<&'e str> {
     let Expression::Identifier(function) = &call.callee else { return None };
     let name = function.name.as_str();
     (name.starts_with(char::is_lowercase) && !PURE_FUNCTIONS.contains(&name)).then_some(name)
-}
-
-impl Statement {
-    /// Whether it, or a statement in it, calls such a function.
-    pub fn calls(&self, is_meant: &dyn Fn(&str) -> bool) -> bool {
-        matches!(self, Self::Call { function, .. } if is_meant(function))
-            || self.nested().any(|it| it.calls(is_meant))
-    }
-
-    pub fn mentions(&self, name: &str) -> bool {
-        let has = |code: &str| {
-            script::expression(code).is_ok_and(|it| it.identifiers.iter().any(|it| it.name == name))
-        };
-        self.nested().any(|it| it.mentions(name))
-            || match self {
-                Self::Call { arguments, .. } => arguments.iter().any(|it| has(&it.code)),
-                Self::Let { term: Term { code, .. }, .. }
-                | Self::Add { amount: code, .. }
-                | Self::If { test: code, .. }
-                | Self::Each { list: code, .. } => has(code),
-                Self::Try { .. } | Self::Stop => false,
-            }
-    }
-
-    /// The variables that it adds to.
-    pub fn counters(&self) -> Vec<&str> {
-        match self {
-            Self::Add { name, .. } => vec![name],
-            _ => self.nested().flat_map(Self::counters).collect(),
-        }
-    }
-
-    fn nested(&self) -> impl Iterator<Item = &Self> {
-        let (first, second): (&[Self], &[Self]) = match self {
-            Self::If { then, otherwise, .. } => (then, otherwise),
-            Self::Try { body, rescue } => (body, rescue),
-            Self::Each { body, .. } => (body, &[]),
-            _ => (&[], &[]),
-        };
-        first.iter().chain(second)
-    }
 }

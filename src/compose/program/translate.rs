@@ -1,15 +1,14 @@
 //! Turns a program's statements into steps. What follows a decision is repeated in each branch, so
 //! that every step knows what each variable holds.
 
+use super::flow::{folds, followed};
 use super::functions::{Function, Functions, capitalized};
 use super::names::{Meaning, Names, is_path};
-use super::syntax::{EVENT, Program, Shape, Statement, Term};
-use crate::compose::values::Values;
+use super::statement::{EVENT, Program, Shape, Statement, Term};
+use crate::compose::values::{METHODS, Values};
 use crate::plan::{Args, MAX_STEPS, Plan, Step};
 use crate::workflow::compile::text_of;
 use serde_json::{Value, json};
-
-const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
 type Done<T = ()> = Result<T, String>;
 
@@ -76,13 +75,7 @@ impl<'a> Translator<'a> {
                     let is_exact =
                         op == "webhook" && !matches!(field, "body" | "query" | "headers");
                     let code = if is_exact { format!("{step}.{field}") } else { field.into() };
-                    place.names.bind(
-                        name,
-                        Meaning::Value {
-                            value: format!("{{{{{code}}}}}").into(),
-                            code: code.clone(),
-                        },
-                    );
+                    place.names.bind(name, Meaning::computed(code.clone()));
                     fields.push((name, code));
                 }
                 other => body.push(other),
@@ -102,16 +95,15 @@ impl<'a> Translator<'a> {
             let rest = &statements[at + 1..];
             match statement {
                 Statement::Stop => break,
-                Statement::Let { name, term } => place.names.declare(name, term)?,
-                Statement::Add { name, amount } => {
-                    place.names.declare(name, &Term::code(format!("{name} + ({amount})")))?;
+                Statement::Let { name, term } | Statement::Assign { name, term } => {
+                    place.names.declare(name, term)?;
                 }
                 Statement::Call { result, function, arguments } => {
                     let meaning = self.call(function, arguments, &mut place)?;
                     meaning.into_iter().for_each(|it| place.names.bind(result, it));
                 }
                 Statement::If { test, then, otherwise } => {
-                    let when = self.strict(&place).code(test)?;
+                    let when = place.names.strict().code(test)?;
                     let check = self.add("if", "Check", json!({ "when": when }), &mut place)?;
                     self.block(&followed(then, rest), place.clone())?;
                     place.after = vec![format!("{check}.false")];
@@ -148,7 +140,7 @@ impl<'a> Translator<'a> {
         body: &[Statement],
         place: &mut Place<'a>,
     ) -> Done {
-        let names = self.strict(place);
+        let names = place.names.strict();
         let (variable, field) = list.split_once('.').unwrap_or((list, list));
         let entries = match names.meaning(variable) {
             Some(Meaning::Reply(step)) if is_path(list) && !field.contains('.') => {
@@ -178,14 +170,8 @@ impl<'a> Translator<'a> {
             inside.names.bind(element, Meaning::Item(step));
             self.block(&body, inside)?;
         }
-        for name in body.iter().flat_map(|it| it.counters()).collect::<indexmap::IndexSet<_>>() {
-            let mut names = names.clone();
-            names.bind(element, Meaning::Item("x".into()));
-            let (amount, start) = (amount(name, &body, names.clone())?, names.code(name)?);
-            let code = format!("{entries}.reduce((sum, x) => sum + {amount}, {start})");
-            place
-                .names
-                .bind(name, Meaning::Value { value: format!("{{{{{code}}}}}").into(), code });
+        for (name, code) in folds(element, &entries, &body, &names)? {
+            place.names.bind(name, Meaning::computed(code));
         }
         Ok(())
     }
@@ -196,10 +182,13 @@ impl<'a> Translator<'a> {
         arguments: &[Term],
         place: &mut Place<'a>,
     ) -> Done<Option<Meaning>> {
-        let names = self.strict(place);
+        let names = place.names.strict();
         let values = || arguments.iter().map(|it| names.value(it)).collect::<Done<Vec<_>>>();
         let method = function.to_uppercase();
         if let Some(function) = self.functions.named(function) {
+            if function.has_rival(&self.steps) {
+                return Ok(None);
+            }
             let args = arguments_of(function, arguments, &place.names)?;
             let step = self.add(function.op, &capitalized(&function.name), args, place)?;
             place.may_repeat |= function.parameters == ["url"];
@@ -207,6 +196,11 @@ impl<'a> Translator<'a> {
         }
         match function {
             "reply" if place.has_answered => Ok(None),
+            // Nobody waits for an answer, so it goes to the chat, if there is one.
+            "reply" if self.steps[0].op != "webhook" => match self.functions.named("tellMe") {
+                Some(_) => self.call("tellMe", &arguments[..arguments.len().min(1)], place),
+                None => Ok(None),
+            },
             "reply" => {
                 place.has_answered = true;
                 self.add("respond", "Reply", response(values()?), place).map(|_| None)
@@ -222,8 +216,7 @@ impl<'a> Translator<'a> {
                     .then_some("lmChatOpenAi");
                 let sub_nodes = self.functions.sub_nodes.iter().copied().chain(model);
                 self.steps.extend(sub_nodes.map(|op| Step { op: op.into(), ..Step::default() }));
-                let code = format!("{step}.output");
-                Ok(Some(Meaning::Value { value: format!("{{{{{code}}}}}").into(), code }))
+                Ok(Some(Meaning::computed(format!("{step}.output"))))
             }
             _ if METHODS.contains(&&*method) => self.request(&method, arguments, place),
             _ => Err(format!("there is no `{function}`")),
@@ -236,16 +229,33 @@ impl<'a> Translator<'a> {
         arguments: &[Term],
         place: &mut Place<'a>,
     ) -> Done<Option<Meaning>> {
-        let names = self.strict(place);
+        let names = place.names.strict();
         let (target, rest) = arguments.split_first().ok_or("give each call its URL")?;
         let Some(url) = self.url(target, &names)? else { return Ok(None) };
         let mut args = json!({ "method": method, "url": url });
-        for value in rest.iter().map(|it| names.value(it)) {
-            match value? {
-                Value::Null => {}
-                value if value.get("headers").is_some() => {
-                    args["headers"] = value["headers"].clone()
+        let headers = self.values.headers();
+        let is_header = |key: &str| headers.iter().any(|it| it.eq_ignore_ascii_case(key));
+        for term in rest {
+            let mut value = names.value(term)?;
+            if let Some(fields) = value.as_object_mut().filter(|it| !it.is_empty()) {
+                // A small model often puts headers among the fields.
+                let given = fields.shift_remove("headers").and_then(|it| it.as_object().cloned());
+                let stray = fields.clone().into_iter().filter(|(key, _)| is_header(key));
+                for (key, header) in given.into_iter().flatten().chain(stray) {
+                    fields.shift_remove(&key);
+                    args["headers"][key] = header;
                 }
+                if matches!(method, "GET" | "DELETE") {
+                    fields.retain(|key, _| {
+                        !url.contains(&format!("{key}=")) && !url.contains(&format!("{key}}}}}"))
+                    });
+                }
+                if fields.is_empty() {
+                    continue;
+                }
+            }
+            match value {
+                Value::Null => {}
                 value if method == "GET" && value.is_object() => args["query"] = value,
                 value if method != "GET" && args.get("json").is_none() => args["json"] = value,
                 _ => {}
@@ -261,11 +271,10 @@ impl<'a> Translator<'a> {
         let mut words = target.code.split(|it: char| !it.is_alphanumeric());
         let labelled = words.find_map(|word| self.values.url(word));
         if let Some(url) = labelled.filter(|url| url.contains("{{")) {
-            return Ok(Some(url));
+            return Ok(Some(names.filled(&url)));
         }
         if target.code.contains("URL") && self.values.urls.is_empty() {
-            let question = || Some("https://address.invalid".to_owned());
-            return Ok(self.functions.signatures().map_or_else(question, |_| None));
+            return Ok((!self.functions.are_named).then(|| "https://address.invalid".into()));
         }
         let url = text_of(&names.value(target)?);
         let is_made_up = url.starts_with("http") && !target.code.contains("URL");
@@ -274,13 +283,6 @@ impl<'a> Translator<'a> {
         };
         let unused = self.values.all_urls().find(is_unused);
         Ok(Some(unused.filter(|_| is_made_up).unwrap_or(url)))
-    }
-
-    /// Only the argument of a service is guessed at.
-    fn strict(&self, place: &Place<'a>) -> Names<'a> {
-        let mut names = place.names.clone();
-        names.spare = None;
-        names
     }
 
     /// Adds a step, moves the place past it, and gives its name.
@@ -300,40 +302,6 @@ impl<'a> Translator<'a> {
         self.steps.push(Step { name: name.clone(), op: op.into(), args, after });
         Ok(name)
     }
-}
-
-/// A branch and what comes after it. An answer in the branch ends it, if another would follow.
-fn followed<'s>(branch: &'s [Statement], rest: &[&'s Statement]) -> Vec<&'s Statement> {
-    let answers = |it: &Statement| it.calls(&|name| name == "reply");
-    let is_final =
-        branch.last().is_some_and(|it| matches!(it, Statement::Call { .. }) && answers(it));
-    let ends = is_final && rest.iter().any(|it| answers(it));
-    branch.iter().chain(rest.iter().copied().filter(|_| !ends)).collect()
-}
-
-/// What one round of a loop adds to a counter.
-fn amount(counter: &str, body: &[&Statement], mut names: Names<'_>) -> Done<String> {
-    let mut sum = Vec::new();
-    for (at, statement) in body.iter().enumerate() {
-        match statement {
-            Statement::Stop => break,
-            Statement::Let { name, term } => names.declare(name, term)?,
-            Statement::Add { name, amount } if name == counter => {
-                sum.push(format!("({})", names.code(amount)?))
-            }
-            Statement::If { test, then, otherwise } => {
-                let of =
-                    |branch| amount(counter, &followed(branch, &body[at + 1..]), names.clone());
-                sum.push(format!("(({}) ? {} : {})", names.code(test)?, of(then)?, of(otherwise)?));
-                break;
-            }
-            nested if nested.counters().contains(&counter) => {
-                return Err("count with length or reduce".into());
-            }
-            _ => {}
-        }
-    }
-    Ok(if sum.is_empty() { "0".into() } else { sum.join(" + ") })
 }
 
 fn arguments_of(function: &Function<'_>, arguments: &[Term], names: &Names<'_>) -> Done<Value> {

@@ -4,7 +4,7 @@ use super::formula::{Formulas, WHOLE, read_object};
 use super::schema::{any_of, closed, escaped, matching};
 use crate::catalog::{Catalog, Kind as Type, Property};
 use crate::compose::literals::{Kind, of_kind};
-use crate::compose::values::{Values, url_label};
+use crate::compose::values::{METHODS, Values, url_label};
 use crate::plan::{Args, Pattern};
 use crate::workflow::compile::{Job, text_of};
 use indexmap::IndexSet;
@@ -27,12 +27,12 @@ impl<'a> Forms<'a> {
         let field = || matching(&self.formulas.field());
         match op {
             "webhook" => closed([
-                ("method", json!({ "enum": ["GET", "POST", "PUT", "PATCH", "DELETE"] })),
+                ("method", json!({ "enum": METHODS })),
                 ("path", self.choice(Kind::Path).unwrap_or(json!({ "enum": [""] }))),
             ]),
             "schedule" => self.schedule(),
             "http" => closed([
-                ("method", json!({ "enum": ["GET", "POST", "PUT", "PATCH", "DELETE"] })),
+                ("method", json!({ "enum": METHODS })),
                 ("url", self.url()),
                 ("json", self.body()),
             ]),
@@ -113,9 +113,7 @@ impl<'a> Forms<'a> {
 
     /// The statuses in the request, and 200.
     fn statuses(&self) -> Vec<u64> {
-        let numbers = self.values.numbers().into_iter();
-        let statuses = numbers.flat_map(str::parse).filter(|it| (201..600).contains(it));
-        statuses.chain([200]).collect()
+        self.values.statuses().into_iter().flat_map(str::parse).chain([200]).collect()
     }
 
     fn url(&self) -> Value {
@@ -180,7 +178,7 @@ pub fn essential_arguments<'c>(catalog: &'c Catalog, op: &str) -> Vec<&'c Proper
         None => {
             let shown = slots.iter().filter(|slot| job.needs(slot.own, None).is_empty());
             let is_blank = |it: &&Property| {
-                matches!(&*text_of(it.default.get("value").unwrap_or(&it.default)), "" | "[]")
+                matches!(&*text_of(it.default.get("value").unwrap_or(&it.default)), "" | "[]" | "0")
             };
             let is_wanted = |it: &&Property| it.required || it.kind == Type::String;
             let wanted = shown.map(|slot| slot.own.property).filter(is_blank).filter(is_wanted);

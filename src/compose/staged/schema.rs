@@ -18,6 +18,7 @@ pub fn by_example(
         system: instructions.trim().into(),
         turns: turns.chain([Turn::User(question.into())]).collect(),
         schema: Some(Schema { name: "answer".into(), json, strict: false }),
+        grammar: None,
         max_tokens: 400,
     }
 }

@@ -1,0 +1,77 @@
+//! The worked examples that a small model is shown. It imitates the last ones most, so those are
+//! the ones most like the request.
+
+use crate::compose::literals::{Kind, of_kind};
+use crate::compose::values::{Values, url_label};
+use crate::llm::Turn;
+use crate::memory::likeness;
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+/// Each costs a slow model a second or more on every try.
+const SHOWN: usize = 3;
+/// How much the words count, beside the outline, which counts 1.
+const WORDS_WEIGHT: f32 = 2.0;
+const MOST_URLS: usize = 6;
+
+pub struct Example {
+    pub question: String,
+    pub code: &'static str,
+}
+
+/// The instructions, and the examples that never change, so that a server reads them only once.
+pub fn fixed() -> (&'static str, Vec<Example>) {
+    let (instructions, examples) =
+        include_str!("../../../prompts/program.md").split_once("\n\n").unwrap_or_default();
+    (instructions, read(examples))
+}
+
+pub fn library() -> &'static [Example] {
+    static LIBRARY: LazyLock<Vec<Example>> =
+        LazyLock::new(|| read(include_str!("../../../prompts/programs.md")));
+    &LIBRARY
+}
+
+/// The examples for one try, the best last. Each try gets others, so that it may go another way.
+pub fn nearest(question: &str, tries_before: usize) -> Vec<&'static Example> {
+    let questions: Vec<_> = library().iter().map(|it| it.question.clone()).collect();
+    let wanted = outline(question);
+    let score = |(example, words): (&'static Example, f32)| {
+        let outline = outline(&example.question);
+        let all = wanted.union(&outline).count().max(1);
+        (example, wanted.intersection(&outline).count() as f32 / all as f32 + WORDS_WEIGHT * words)
+    };
+    let mut scored: Vec<_> =
+        library().iter().zip(likeness(question, &questions)).map(score).collect();
+    scored.sort_by(|a, b| b.1.total_cmp(&a.1));
+    scored.into_iter().skip(tries_before * SHOWN).take(SHOWN).rev().map(|it| it.0).collect()
+}
+
+impl Example {
+    pub fn turns(&self) -> [Turn; 2] {
+        [Turn::User(self.question.clone()), Turn::Assistant(self.code.into())]
+    }
+}
+
+/// What a question has in any language: a path or none, methods, URLs, statuses and services.
+fn outline(question: &str) -> HashSet<String> {
+    let (request, services) = question.split_once("\nUse ").unwrap_or((question, ""));
+    let values = Values::new(request);
+    let trigger = if of_kind(request, Kind::Path).is_empty() { "no path" } else { "path" };
+    let urls = (0..MOST_URLS).map(url_label).filter(|label| request.contains(label)).count();
+    let services =
+        services.split(')').flat_map(|it| Some(it.split_once('(')?.0.trim_matches([',', ' '])));
+    let statuses = (!values.statuses().is_empty()).then_some("status");
+    let marks = values.methods().into_iter().chain(services).chain(statuses).chain([trigger]);
+    // The trigger counts twice, since it decides the first line.
+    marks.map(str::to_owned).chain([format!("{trigger} again"), format!("{urls} URLs")]).collect()
+}
+
+fn read(text: &'static str) -> Vec<Example> {
+    let example = |block: &'static str| {
+        let asked: Vec<_> = block.lines().map_while(|line| line.strip_prefix("> ")).collect();
+        let code = block.splitn(asked.len() + 1, '\n').last().unwrap_or_default();
+        Example { question: asked.join("\n"), code }
+    };
+    text.trim().split("\n\n").map(example).collect()
+}
