@@ -56,7 +56,7 @@ pub async fn achieve(
 }
 
 /// As [`achieve`], with another model or fewer guard rails.
-pub async fn achieve_with(
+async fn achieve_with(
     services: &Services,
     model: &Model,
     rails: Rails,

@@ -40,6 +40,8 @@ pub enum Rail {
     Grounding,
     /// The trial run
     Trial,
+    /// A small model must write the same program twice
+    Agreement,
     /// Examples and known issues in the prompt
     Memory,
 }
@@ -70,6 +72,7 @@ pub async fn run(
         checker: is_on(Rail::Checker),
         grounding: is_on(Rail::Grounding),
         trial: is_on(Rail::Trial),
+        agreement: is_on(Rail::Agreement),
         memory: is_on(Rail::Memory),
     };
     let names: Vec<_> = setup.without.iter().map(|it| format!("{it:?}").to_lowercase()).collect();

@@ -1,8 +1,9 @@
 //! The few lines of JavaScript that a small model writes in place of a plan. Such a model has read
 //! far more code than anything like a plan. The code is never run: it is translated into a plan.
 
+mod agreement;
 mod departures;
-mod examples;
+pub mod examples;
 mod flow;
 mod functions;
 mod grammar;
@@ -11,6 +12,7 @@ mod statement;
 mod syntax;
 mod translate;
 
+pub use agreement::agree;
 pub use departures::{barred_requests, complete_texts, departures};
 pub use functions::Functions;
 pub use grammar::{Limits, grammar};
@@ -19,21 +21,16 @@ use super::values::Values;
 use crate::diagnostic::Diagnostic;
 use crate::llm::{Prompt, Role, Turn};
 use crate::plan::Plan;
-use serde_json::json;
 
 pub enum Answer {
-    Plan {
-        plan: Plan,
-        /// A field that the program asks for and never uses, which may mean that it forgot something.
-        unused: Option<String>,
-    },
+    Plan(Plan),
     Unclear,
     Impossible,
 }
 
-/// `notes` follow the question, one a line.
+/// The first examples never change, so that a server reads them only once.
 pub fn prompt(question: &str, notes: &[String], tries_before: usize) -> Prompt {
-    let (system, fixed) = examples::fixed();
+    let (system, fixed) = examples::read(include_str!("../../prompts/program.md"));
     let examples = fixed.iter().chain(examples::nearest(question, tries_before));
     let asked = notes.iter().fold(question.to_owned(), |asked, it| format!("{asked}\nNote: {it}."));
     let turns = examples.flat_map(examples::Example::turns).chain([Turn::User(asked)]).collect();
@@ -66,13 +63,7 @@ pub fn read(
         "unclear" => Ok(Answer::Unclear),
         "impossible" => Ok(Answer::Impossible),
         _ => translate::translate(&program, values, functions)
-            .map(|plan| Answer::Plan {
-                unused: program
-                    .unused_fields()
-                    .find(|it| !json!(plan.steps).to_string().contains(&format!(".{it}")))
-                    .map(str::to_owned),
-                plan,
-            })
+            .map(Answer::Plan)
             .map_err(|why| Diagnostic::error("unreadable-program", why)),
     }
 }

@@ -10,6 +10,8 @@ pub struct Rails {
     /// The values that the user gave must be used, and none made up.
     pub grounding: bool,
     pub trial: bool,
+    /// A small model must write the same program twice.
+    pub agreement: bool,
     /// Learned patterns and past mistakes go into the prompt.
     pub memory: bool,
 }
@@ -22,6 +24,7 @@ impl Default for Rails {
             checker: true,
             grounding: true,
             trial: true,
+            agreement: true,
             memory: true,
         }
     }

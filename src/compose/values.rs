@@ -95,11 +95,42 @@ impl<'a> Values<'a> {
 
     /// The HTTP methods that are written in capitals, as often as they are.
     pub fn methods(&self) -> Vec<&'static str> {
-        let method = |word: &str| {
-            let stem = word.trim_end_matches(char::is_lowercase);
-            METHODS.into_iter().find(|it| *it == stem)
+        self.methods_and_addresses().into_iter().flat_map(|it| it.0).collect()
+    }
+
+    /// The methods, URL labels and paths in their order, each method paired with an address that
+    /// follows it in its sentence.
+    pub fn methods_and_addresses(&self) -> Vec<(Option<&'static str>, Option<&str>)> {
+        static MARK: LazyLock<Regex> = LazyLock::new(|| {
+            regex(
+                r"(?-u:\b)(GET|POST|PUT|PATCH|DELETE)[a-z]*(?-u:\b)|(URL\d+)|(?:^|\s)(/\w)|[.;!?]\s|。",
+            )
+        });
+        let (mut pairs, mut method) = (Vec::new(), None);
+        for found in MARK.captures_iter(&self.shown) {
+            let address = found.get(2).or(found.get(3)).map(|it| it.as_str());
+            pairs.extend((method.is_some() || address.is_some()).then_some((method, address)));
+            method = METHODS
+                .into_iter()
+                .find(|it| found.get(1).is_some_and(|word| word.as_str() == *it));
+        }
+        pairs.extend(method.map(|_| (method, None)));
+        pairs
+    }
+
+    /// The nested fields that are written out, such as `order.id`.
+    pub fn nested_fields(&self) -> Vec<&str> {
+        static NESTED: LazyLock<Regex> = LazyLock::new(|| regex(r"^[a-z_]\w+(?:\.[a-z_]\w+)+$"));
+        let is_host = |it: &str| {
+            [".com", ".org", ".net", ".io", ".js", ".json", ".csv"]
+                .iter()
+                .any(|end| it.ends_with(end))
         };
-        words(&self.shown).filter_map(method).collect()
+        let words = self
+            .shown
+            .split_whitespace()
+            .map(|it| it.trim_matches(['.', ',', ';', ':', '(', ')', '<', '>']));
+        words.filter(|it| NESTED.is_match(it) && !is_host(it)).collect()
     }
 
     /// The method in `GET /path`.

@@ -17,7 +17,7 @@ const LONGEST_PART: usize = 160;
 const LONGEST_REQUEST: usize = 400;
 const LEAST_LIKENESS: f32 = 0.35;
 /// These say nothing about how to write a plan.
-const NO_LESSONS: [&str; 2] = ["no-change", "repeated-question"];
+const NO_LESSONS: [&str; 3] = ["no-agreement", "no-change", "repeated-question"];
 
 /// What went wrong while one request was composed.
 pub struct Lesson<'a> {

@@ -11,6 +11,7 @@ use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal};
 use crate::draft::Draft;
 use crate::memory::Memory;
 use crate::message::ButtonStyle::{Plain, Primary};
+use crate::n8n::N8nError;
 use crate::workflow::{Workflow, check};
 
 pub async fn run(turn: &mut Turn<'_>, revision: Option<String>, publish: bool) -> Acted {
@@ -102,6 +103,7 @@ async fn deploy(
             deployer.revise(&turn.actor, approves, base, workflow, &draft.secrets, &order);
         return Ok(Box::pin(revising).await?);
     }
+    let memory = Memory::of(turn.services);
     // After a crash the workflow may exist already, and count against the quota.
     let deployed = match deployer.deployed_as(turn.user, &order.key).await? {
         Some(deployed) => deployed,
@@ -109,11 +111,14 @@ async fn deploy(
             let proposal = Proposal::new(&turn.actor, workflow, &draft.secrets);
             let ready = deployer.prepare(Proposal { approves, publish, ..proposal }).await?;
             turn.hold_lock().await?;
-            deployer.deploy(ready, &order).await?
+            let deployed = deployer.deploy(ready, &order).await;
+            if let Err(DeployError::N8n(N8nError::Rejected(why))) = &deployed {
+                memory.note_refusal(turn.user, &order.summary, &draft.secrets, why).await;
+            }
+            deployed?
         }
     };
     if let Some(plan) = &draft.plan {
-        let memory = Memory::of(turn.services);
         memory.learn(turn.user, &order.summary, plan, &draft.secrets, &deployed.id).await;
     }
     Ok(deployed)

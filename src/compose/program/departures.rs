@@ -46,8 +46,11 @@ pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -
     advice.extend(unused.map(|name| format!("use the header {name}")));
     let is_identifier =
         |word: &&str| word.trim_matches('_').contains('_') && !word.starts_with("__");
+    let named = values.fields().into_iter().filter(is_identifier).chain(values.nested_fields());
+    let in_query = values.query_examples().map(|it| it.0);
+    let is_field = |it: &&str| is_read(it) || written.contains(&format!("{it}}}}}"));
     let unused =
-        values.fields().into_iter().filter(is_identifier).filter(|it| !written.contains(it));
+        named.filter(|it| !written.contains(it)).chain(in_query.filter(|it| !is_field(it)));
     advice.extend(unused.map(|field| format!("use the field {field}")));
     if plan.steps.first().is_some_and(|it| it.op == "webhook") {
         let statuses = values.statuses().into_iter();

@@ -8,31 +8,25 @@ use crate::memory::likeness;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-/// Each costs a slow model a second or more on every try.
-const SHOWN: usize = 3;
+/// Each costs a slow model a second or more.
+const SHOWN_AT_FIRST: usize = 2;
 /// How much the words count, beside the outline, which counts 1.
 const WORDS_WEIGHT: f32 = 2.0;
 const MOST_URLS: usize = 6;
 
 pub struct Example {
     pub question: String,
-    pub code: &'static str,
+    pub answer: &'static str,
 }
 
-/// The instructions, and the examples that never change, so that a server reads them only once.
-pub fn fixed() -> (&'static str, Vec<Example>) {
-    let (instructions, examples) =
-        include_str!("../../../prompts/program.md").split_once("\n\n").unwrap_or_default();
-    (instructions, read(examples))
-}
-
-pub fn library() -> &'static [Example] {
+fn library() -> &'static [Example] {
     static LIBRARY: LazyLock<Vec<Example>> =
-        LazyLock::new(|| read(include_str!("../../../prompts/programs.md")));
+        LazyLock::new(|| read(include_str!("../../../prompts/programs.md")).1);
     &LIBRARY
 }
 
-/// The examples for one try, the best last. Each try gets others, so that it may go another way.
+/// The examples for one try. Each try gets one more at the end, so that it may go another way,
+/// while the server still has the others in its cache.
 pub fn nearest(question: &str, tries_before: usize) -> Vec<&'static Example> {
     let questions: Vec<_> = library().iter().map(|it| it.question.clone()).collect();
     let wanted = outline(question);
@@ -44,12 +38,13 @@ pub fn nearest(question: &str, tries_before: usize) -> Vec<&'static Example> {
     let mut scored: Vec<_> =
         library().iter().zip(likeness(question, &questions)).map(score).collect();
     scored.sort_by(|a, b| b.1.total_cmp(&a.1));
-    scored.into_iter().skip(tries_before * SHOWN).take(SHOWN).rev().map(|it| it.0).collect()
+    scored[..SHOWN_AT_FIRST].reverse();
+    scored.into_iter().take(SHOWN_AT_FIRST + tries_before).map(|it| it.0).collect()
 }
 
 impl Example {
     pub fn turns(&self) -> [Turn; 2] {
-        [Turn::User(self.question.clone()), Turn::Assistant(self.code.into())]
+        [Turn::User(self.question.clone()), Turn::Assistant(self.answer.into())]
     }
 }
 
@@ -67,11 +62,13 @@ fn outline(question: &str) -> HashSet<String> {
     marks.map(str::to_owned).chain([format!("{trigger} again"), format!("{urls} URLs")]).collect()
 }
 
-fn read(text: &'static str) -> Vec<Example> {
+/// A file's opening paragraph, and its examples: each a quoted question above its answer.
+pub fn read(text: &'static str) -> (&'static str, Vec<Example>) {
     let example = |block: &'static str| {
         let asked: Vec<_> = block.lines().map_while(|line| line.strip_prefix("> ")).collect();
-        let code = block.splitn(asked.len() + 1, '\n').last().unwrap_or_default();
-        Example { question: asked.join("\n"), code }
+        let answer = block.splitn(asked.len() + 1, '\n').last().unwrap_or_default();
+        Example { question: asked.join("\n"), answer }
     };
-    text.trim().split("\n\n").map(example).collect()
+    let mut blocks = text.trim().split("\n\n");
+    (blocks.next().unwrap_or_default(), blocks.map(example).collect())
 }

@@ -5,9 +5,9 @@ use crate::compose::Request;
 use crate::compose::literals::{Kind, any_address, of_kind};
 use crate::compose::staged::essential_arguments;
 use crate::compose::values::Values;
-use crate::plan::{Pattern, Plan, Step};
+use crate::plan::{Pattern, Plan};
 use crate::workflow::Node;
-use crate::workflow::compile::{is_an_act, outputs};
+use crate::workflow::compile::outputs;
 use indexmap::IndexMap;
 
 /// How many operations are offered to a request that names no service and no address.
@@ -76,7 +76,7 @@ impl<'a> Functions<'a> {
 
     /// The services that the request names, and that a plan leaves out.
     pub fn unused(&self, plan: &Plan) -> impl Iterator<Item = &str> {
-        let is_used = |op: &str| plan.steps.iter().any(|step| service(&step.op) == service(op));
+        let is_used = |op: &str| plan.steps.iter().any(|step| step.op == op);
         let ai = (self.has_ai && !is_used("agent")).then_some("ai");
         let named = self.all.iter().filter(move |it| {
             self.are_named && !it.is_trigger && it.op != "chat.send" && !is_used(it.op)
@@ -96,54 +96,36 @@ impl<'a> Functions<'a> {
     }
 }
 
-impl Function<'_> {
-    /// Whether the plan already does this function's job by the other operation on offer. A small
-    /// model that is offered two calls both, the one that it means first.
-    pub fn has_rival(&self, steps: &[Step]) -> bool {
-        let acts = |op: &str| op.rsplit('.').next().is_some_and(is_an_act);
-        let is_rival = |op: &str| op != self.op && service(op) == service(self.op) && acts(op);
-        acts(self.op) && steps.iter().any(|step| is_rival(&step.op))
-    }
-}
-
-/// A service's usual operation goes by its name, as in the examples. If the words point to a rarer
-/// one, that is offered too.
+/// The one operation of a service that is offered. Offered two, a small model calls both.
 fn of_service<'a>(
     catalog: &'a Catalog,
     recalled: &[&'a Operation],
     words: &str,
-) -> Vec<Function<'a>> {
-    let function = |operation: &'a Operation| {
-        let node = operation.node_id();
-        let is_trigger = catalog.node(&operation.type_name).is_some_and(|it| it.is_trigger());
-        let name = match is_trigger {
-            true => format!("on{}", capitalized(node.trim_end_matches("Trigger"))),
-            false => node.into(),
-        };
-        let parameters = essential_arguments(catalog, &operation.id).into_iter();
-        let parameters = parameters.map(|it| it.name.as_str()).collect();
-        Function { name, op: &operation.id, parameters, is_trigger }
+) -> Option<Function<'a>> {
+    let parameters = |it: &Operation| -> Vec<&'a str> {
+        essential_arguments(catalog, &it.id).into_iter().map(|it| it.name.as_str()).collect()
     };
     let lacks_ids = !words.contains('#') && of_kind(words, Kind::Id).len() < 2;
-    let needs_ids = |operation: &'a Operation| {
-        lacks_ids
-            && function(operation).parameters.iter().filter(|it| it.ends_with("Id")).count() > 1
+    let needs_ids = |it: &Operation| {
+        lacks_ids && parameters(it).iter().filter(|it| it.ends_with("Id")).count() > 1
     };
-    let Some(&best) = recalled.iter().min_by_key(|it| needs_ids(it)) else { return Vec::new() };
+    let best = *recalled.iter().min_by_key(|it| needs_ids(it))?;
     let steps = Pattern::builtin().iter().flat_map(|pattern| &pattern.plan.steps);
-    let mut usual = steps.flat_map(|step| catalog.operation(&step.op));
-    let usual = usual.find(|it| it.type_name == best.type_name).unwrap_or(best);
-    if usual == best || needs_ids(best) {
-        return vec![function(usual)];
-    }
-    let mut parts = best.id.split('.');
-    let service = parts.next().unwrap_or_default().to_owned();
-    let name = parts.rev().fold(service, |name, part| name + &capitalized(part));
-    vec![Function { name, ..function(best) }, function(usual)]
-}
-
-fn service(op: &str) -> &str {
-    op.split('.').next().unwrap_or_default()
+    let mut in_patterns = steps.flat_map(|step| catalog.operation(&step.op));
+    let usual = in_patterns.find(|it| it.type_name == best.type_name).unwrap_or(best);
+    let resource = |it: &'a Operation| it.id.split('.').nth(1).unwrap_or_default();
+    // As in "file it as an issue", which is not about a file.
+    let is_mistaken = recalled.contains(&usual)
+        && resource(usual) != resource(best)
+        && words.contains(resource(usual));
+    let operation = if needs_ids(best) || is_mistaken { usual } else { best };
+    let node = operation.node_id();
+    let is_trigger = catalog.node(&operation.type_name).is_some_and(|it| it.is_trigger());
+    let name = match is_trigger {
+        true => format!("on{}", capitalized(node.trim_end_matches("Trigger"))),
+        false => node.into(),
+    };
+    Some(Function { name, op: &operation.id, parameters: parameters(operation), is_trigger })
 }
 
 pub fn capitalized(word: &str) -> String {

@@ -58,7 +58,7 @@ fn triggers(values: &Values<'_>, functions: &Functions<'_>, limits: &Limits) -> 
     }
     let webhooks = starts.map(|start| format!(r#"{} [a-z0-9-]+ "', " handler"#, literal(&start)));
     let services = functions.all().filter(|it| it.is_trigger);
-    let services = services.map(|it| format!(r#"{} ", " handler"#, opening(it)));
+    let services = services.map(|it| format!(r#"{} ", " handler"#, opening(it, values)));
     let others = [r#""onSchedule(" handler"#, r#""unclear();""#, r#""impossible();""#];
     webhooks.chain(services).chain(others.map(str::to_owned)).collect()
 }
@@ -68,7 +68,7 @@ fn calls(values: &Values<'_>, functions: &Functions<'_>, limits: &Limits) -> Ind
     let urls = values.urls.len().max(usize::from(!functions.are_named));
     let mut calls = IndexSet::new();
     for label in (0..urls).map(url_label) {
-        for method in request_methods(values) {
+        for method in request_methods(values, &label) {
             if !limits.barred.contains(&(method.to_owned(), label.clone())) {
                 let target = format!(r#"("{label}" | "`${{{label}}}" template-rest)"#);
                 calls.insert(format!(
@@ -79,30 +79,38 @@ fn calls(values: &Values<'_>, functions: &Functions<'_>, limits: &Limits) -> Ind
         }
     }
     let services = functions.all().filter(|it| !it.is_trigger);
-    calls.extend(services.map(|it| format!(r#"{} ")""#, opening(it))));
+    calls.extend(services.map(|it| format!(r#"{} ")""#, opening(it, values))));
     calls.extend(functions.has_ai.then(|| r#""ai(" value ")""#.to_owned()));
     calls.extend(calls.is_empty().then(|| "reply".to_owned()));
     calls
 }
 
-/// GET, and the methods that the request names. POST is the one that goes without saying.
-fn request_methods<'v>(values: &'v Values<'_>) -> IndexSet<&'v str> {
-    let mut named = values.methods();
-    let has_path = !of_kind(values.text, Kind::Path).is_empty();
-    if let Some(webhooks) = named.iter().position(|it| has_path && matches!(*it, "GET" | "POST")) {
-        named.remove(webhooks);
+/// The methods for a URL: those that stand just before it, or else any that stand before no address.
+fn request_methods(values: &Values<'_>, label: &str) -> IndexSet<&'static str> {
+    let pairs = values.methods_and_addresses();
+    let mut spare: Vec<_> = pairs.iter().filter(|it| it.1.is_none()).flat_map(|it| it.0).collect();
+    let paths: Vec<_> =
+        pairs.iter().filter(|it| it.1.is_some_and(|it| it.starts_with('/'))).collect();
+    // The webhook's method may be anywhere, and be taken for that of the first URL.
+    let is_sure = paths.iter().any(|it| it.0.is_some());
+    spare.retain(|it| *it != "GET");
+    let unsaid = if spare.is_empty() { vec!["POST"] } else { spare };
+    let mentions: Vec<_> = pairs.iter().filter(|it| it.1 == Some(label)).map(|it| it.0).collect();
+    let mut methods: IndexSet<_> = mentions.iter().flatten().copied().collect();
+    if mentions.is_empty() || mentions.contains(&None) {
+        methods.extend(["GET"].into_iter().chain(unsaid));
     }
-    named.retain(|it| *it != "GET");
-    let is_short = named.len() + 1 < values.urls.len();
-    let unsaid = (named.is_empty() || is_short).then_some("POST");
-    ["GET"].into_iter().chain(named).chain(unsaid).collect()
+    methods.extend((!is_sure && methods.contains("POST")).then_some("GET"));
+    methods
 }
 
 /// A call up to the end of its named arguments.
-fn opening(function: &Function<'_>) -> String {
+fn opening(function: &Function<'_>, values: &Values<'_>) -> String {
     let argument = |name: &&str| match name.ends_with("url") {
-        true => format!(r#"{} (": " (value | "URL" [1-9]))?"#, literal(name)),
-        false => format!(r#"{} (": " value)?"#, literal(name)),
+        true => format!(r#""{name}: " (value | "URL" [1-9])"#),
+        // Alone, a name is a variable, which the request must have.
+        false if values.keys().contains(name) => format!(r#""{name}" (": " value)?"#),
+        false => format!(r#""{name}: " value"#),
     };
     let arguments: Vec<_> = function.parameters.iter().map(argument).collect();
     let start = literal(&format!("{}({{", function.name));

@@ -74,6 +74,10 @@ impl<'a> Translator<'a> {
                     // The compiler finds a bare name among a service's nested fields, or in a body.
                     let is_exact =
                         op == "webhook" && !matches!(field, "body" | "query" | "headers");
+                    let nested = self.values.nested_fields();
+                    let is_root = nested.iter().any(|it| it.split('.').next() == Some(field));
+                    let whole = nested.into_iter().find(|it| it.rsplit('.').next() == Some(field));
+                    let field = whole.filter(|_| is_exact && !is_root).unwrap_or(field);
                     let code = if is_exact { format!("{step}.{field}") } else { field.into() };
                     place.names.bind(name, Meaning::computed(code.clone()));
                     fields.push((name, code));
@@ -186,9 +190,6 @@ impl<'a> Translator<'a> {
         let values = || arguments.iter().map(|it| names.value(it)).collect::<Done<Vec<_>>>();
         let method = function.to_uppercase();
         if let Some(function) = self.functions.named(function) {
-            if function.has_rival(&self.steps) {
-                return Ok(None);
-            }
             let args = arguments_of(function, arguments, &place.names)?;
             let step = self.add(function.op, &capitalized(&function.name), args, place)?;
             place.may_repeat |= function.parameters == ["url"];
@@ -203,7 +204,7 @@ impl<'a> Translator<'a> {
             },
             "reply" => {
                 place.has_answered = true;
-                self.add("respond", "Reply", response(values()?), place).map(|_| None)
+                self.add("respond", "Reply", response(values()?, self.values), place).map(|_| None)
             }
             "ai" => {
                 let step =
@@ -315,13 +316,24 @@ fn arguments_of(function: &Function<'_>, arguments: &[Term], names: &Names<'_>) 
 }
 
 /// The arguments of `respond` for a body and a status, in either order.
-fn response(mut values: Vec<Value>) -> Value {
+fn response(mut values: Vec<Value>, given: &Values<'_>) -> Value {
     let status_in =
         |value: &Value| text_of(value).parse::<u16>().ok().filter(|it| (200..600).contains(it));
     let status = values
         .iter()
         .rposition(|it| status_in(it).is_some())
         .and_then(|at| status_in(&values.remove(at)));
+    // It may also be among the body's fields, where the request does not have it.
+    let status = status.or_else(|| {
+        let fields = values.first_mut()?.as_object_mut()?;
+        let is_stray = |(key, value): &(&String, &Value)| {
+            let number = text_of(value);
+            given.statuses().contains(&&*number)
+                && !given.json_values().any(|it| it == (key, &number))
+        };
+        let key = fields.iter().find(is_stray)?.0.clone();
+        status_in(&fields.shift_remove(&key)?)
+    });
     let is_data = |text: &str| {
         let code = text
             .strip_prefix("{{")

@@ -1,16 +1,16 @@
 //! Asks a small model when a schedule runs.
 
 use super::forms::Forms;
-use super::schema::{by_example, closed};
+use super::schema::{by_example, closed, matching};
 use crate::compose::Composer;
+use crate::compose::program::examples;
 use crate::compose::values::Values;
 use crate::llm::{Budget, LlmError};
-use crate::plan::{Args, Pattern};
+use crate::plan::Args;
 use serde_json::{Value, json};
 
-/// Each costs a slow model a second, the first time.
-const EXAMPLES: usize = 14;
-/// The answer opens with this word for its kind, which steers the rest.
+/// The answer opens with the request's own words and then its kind, which steer the rest.
+const WORDS: &str = "words";
 const KIND: &str = "repeat";
 
 impl Composer<'_> {
@@ -19,25 +19,21 @@ impl Composer<'_> {
         values: &Values<'_>,
         budget: &mut Budget,
     ) -> Result<Args, LlmError> {
-        let example = |pattern: &Pattern| {
-            let trigger = pattern.plan.steps.first().filter(|it| it.op == "schedule")?;
-            let mut answer = Args::from_iter([(KIND.into(), kind(&trigger.args).into())]);
-            answer.extend(trigger.args.clone());
-            Some((Values::new(&pattern.request).shown, answer.into()))
-        };
-        let examples = Pattern::builtin().iter().filter_map(example).take(EXAMPLES);
+        let (instructions, examples) = examples::read(include_str!("../../../prompts/schedule.md"));
+        let examples =
+            examples.into_iter().map(|it| (it.question, it.answer.parse().unwrap_or_default()));
         let forms = Forms::new(self.catalog, values).schema("schedule");
         let forms = forms["anyOf"].as_array().into_iter().flatten();
         let forms = forms.filter_map(|form| form["properties"].as_object()).map(|form| {
             let arguments = form.iter().map(|(name, schema)| (name.as_str(), schema.clone()));
-            closed([(KIND, json!({ "const": kind(form) }))].into_iter().chain(arguments))
+            let words = (WORDS, matching(r#"[^"\\\n]{1,70}"#));
+            closed([words, (KIND, json!({ "const": kind(form) }))].into_iter().chain(arguments))
         });
         let schema = json!({ "anyOf": forms.collect::<Value>() });
-        let instructions = include_str!("../../../prompts/schedule.md");
         let prompt = by_example(instructions, examples, &values.shown, schema);
         let mut schedule: Args = self.model.ask_json(&prompt, budget).await?;
         tracing::debug!(schedule = %json!(schedule), "wrote");
-        schedule.shift_remove(KIND);
+        schedule.retain(|name, _| name != WORDS && name != KIND);
         Ok(schedule)
     }
 }

@@ -16,6 +16,9 @@ const OBJECTS: &[(&str, &str)] = &[
     ("Date", "now parse UTC prototype"),
 ];
 
+/// n8n lets no expression read these, though a service may well call a field so.
+const REFUSED: &str = "arguments binding callee caller constructor prototype __proto__";
+
 const MAKES_A_DATE: &str = "
     now local utc fromFormat fromHTTP fromISO fromJSDate fromMillis fromObject fromRFC2822 fromSQL
     fromSeconds fromString";
@@ -56,6 +59,13 @@ pub(super) fn check(
             let known: Vec<_> = known.iter().flat_map(|list| list.split_whitespace()).collect();
             out.error(step, path, "wrong-accessor", format!("{owner} has no .{member}"))
                 .choices(member, known);
+        }
+        let refused = identifier.chain.iter().filter_map(Link::member).find(|it| has(REFUSED, it));
+        if let (Some(member), Language::Expression) = (refused, text.1) {
+            let message = format!(
+                "n8n lets no expression read .{member}; give the field another name, in a Code node or where it is sent"
+            );
+            out.error(step, path, "wrong-accessor", message);
         }
         let callees = [Some(identifier.name.as_str())].into_iter();
         let callees = callees.chain(identifier.chain.iter().map(Link::member));

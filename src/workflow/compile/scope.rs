@@ -80,6 +80,12 @@ impl Scope {
             return Ok(match element.filter(|_| members.is_empty()) {
                 // Split Out wraps an element that is not an object in a field.
                 Some(key) => format!("({} ?? {item})", access(&item, &[key])),
+                // Outside a loop, `item` is more likely a field that someone sent.
+                None if name == "item" && members.is_empty() => {
+                    let mut places = self.places(name, members);
+                    places.push(item);
+                    format!("({})", places.join(" ?? "))
+                }
                 None => item,
             });
         }

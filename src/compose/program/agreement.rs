@@ -1,0 +1,78 @@
+//! Whether two programs for one request do the same. A small model that knows the answer gives it
+//! again after other examples, and one that guesses seldom guesses alike.
+
+use crate::compose::values::Values;
+use crate::plan::{Plan, Step};
+use crate::workflow::compile::text_of;
+use regex::Regex;
+use serde_json::Value;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+/// Steps that only shape the flow, which can be written in many ways.
+const PLUMBING: [&str; 4] = ["if", "set", "split", "respond"];
+
+/// Wording and the form of the code do not count, nor does an answer that only one of them gives.
+pub fn agree(first: &Plan, second: &Plan, values: &Values<'_>) -> bool {
+    let answers = |plan: &Plan| plan.steps.iter().any(|it| it.op == "respond");
+    let with_answers = answers(first) && answers(second);
+    let gist = |plan| (effects(plan), ingredients(plan, values, with_answers));
+    gist(first) == gist(second)
+}
+
+fn effects(plan: &Plan) -> BTreeSet<String> {
+    let effect = |step: &Step| {
+        let part = |name: &str| step.args.get(name).map(text_of).unwrap_or_default();
+        let address = part("url").split("{{").next().unwrap_or_default().to_owned();
+        format!("{} {} {address}", step.op, part("method"))
+    };
+    let steps = plan.steps.iter().filter(|it| !PLUMBING.contains(&&*it.op));
+    let rescues = plan.steps.iter().any(|it| it.after.iter().any(|it| it.ends_with(".error")));
+    steps.map(effect).chain(rescues.then(|| "rescue".into())).collect()
+}
+
+/// The request's words that a plan has as keys or in its code, with its numbers and arithmetic.
+fn ingredients(plan: &Plan, values: &Values<'_>, with_answers: bool) -> BTreeSet<String> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[A-Za-z_]\w*|\d+(?:\.\d+)?| [*/] ").expect("a valid pattern")
+    });
+    let mut code = String::new();
+    for step in plan.steps.iter().skip(1).filter(|it| with_answers || it.op != "respond") {
+        for (name, value) in &step.args {
+            match value {
+                Value::String(test) if name == "when" => code += &format!(" {test}"),
+                value => write_code(value, &mut code),
+            }
+        }
+    }
+    let words = values.keys();
+    let is_step = |it: &str| plan.steps.iter().any(|step| step.name == it);
+    let counts = |it: &&str| match it.starts_with(char::is_alphabetic) {
+        true => words.contains(it) && it.len() > 1 && !is_step(it) && !is_syntax(it),
+        false => !matches!(*it, "0" | "200"),
+    };
+    TOKEN.find_iter(&code).map(|it| it.as_str()).filter(counts).map(str::to_owned).collect()
+}
+
+/// Words of the request that code may have for other reasons.
+fn is_syntax(word: &str) -> bool {
+    ["all", "true", "false", "sum", "entry", "entries", "find", "some", "every", "body"]
+        .contains(&word)
+}
+
+/// Writes the keys, numbers and expressions of a value, but not its text.
+fn write_code(value: &Value, code: &mut String) {
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(key, value)| {
+            *code += &format!(" {key}");
+            write_code(value, code);
+        }),
+        Value::Array(items) => items.iter().for_each(|it| write_code(it, code)),
+        Value::String(text) => {
+            let expressions = text.split("{{").skip(1).flat_map(|it| it.split("}}").next());
+            expressions.for_each(|it| *code += &format!(" {it}"));
+        }
+        Value::Number(number) => *code += &format!(" {number}"),
+        Value::Bool(_) | Value::Null => {}
+    }
+}
