@@ -1,9 +1,9 @@
 //! From a goal to a deployed workflow, with nobody to ask.
 
-use crate::compose::{Caller, ComposeError, Composer, Composition, Progress, Rails, Request};
+use crate::compose::{Caller, ComposeError, Composer, Composition, Progress, Request};
 use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal, approval_notes};
 use crate::diagnostic::Diagnostic;
-use crate::llm::{Model, Usage};
+use crate::llm::Usage;
 use crate::memory::Memory;
 use crate::message::UserId;
 use crate::n8n::N8nError;
@@ -37,8 +37,7 @@ pub struct Achievement {
     pub questions: Vec<String>,
     pub assumptions: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
-    /// The mistakes of earlier tries.
-    pub repaired: Vec<Diagnostic>,
+
     pub usage: Usage,
 }
 
@@ -49,29 +48,18 @@ pub async fn achieve(
     finish: Finish,
     progress: Progress<'_>,
 ) -> Achievement {
-    match services.model() {
-        Ok(model) => achieve_with(services, model, Rails::default(), goal, finish, progress).await,
-        Err(error) => Achievement::default().failed("no-model", &error),
-    }
-}
-
-/// As [`achieve`], with another model or fewer guard rails.
-async fn achieve_with(
-    services: &Services,
-    model: &Model,
-    rails: Rails,
-    goal: &str,
-    finish: Finish,
-    progress: Progress<'_>,
-) -> Achievement {
+    let model = match services.model() {
+        Ok(model) => model,
+        Err(error) => return Achievement::default().failed("no-model", &error),
+    };
     let mut secrets = Secrets::default();
     let mut request =
         Request { timezone: services.settings.timezone, ..Request::new(secrets.hide(goal)) };
     let trial = trial::Options::default();
     let caller = Some(Caller { services, user: UserId::OPERATOR, secrets: &secrets, trial });
-    let composer = Composer { catalog: services.catalog(), model, caller, rails };
+    let composer = Composer { caller, ..Composer::new(services.catalog(), model) };
     let mut budget = model.budget();
-    let mut retries_left = if rails.repair { model.retries().repair } else { 0 };
+    let mut retries_left = model.retries().repair;
     loop {
         let composed = composer.create(&request, &mut budget, progress).await;
         if let Some(composition) = composed.as_ref().ok().filter(|_| finish != Finish::DryRun) {
@@ -139,7 +127,7 @@ impl Achievement {
             questions,
             assumptions,
             diagnostics,
-            repaired: composition.repaired,
+
             ..Self::default()
         };
         match composition.impossible {

@@ -2,10 +2,10 @@
 
 mod assess;
 mod card;
+mod essentials;
 mod grounding;
 mod literals;
 mod outline;
-
 mod program;
 mod rails;
 mod recall;

@@ -122,3 +122,10 @@ fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>
     texts.retain(|text| !text.trim().is_empty());
     Ok(texts)
 }
+
+impl Step {
+    /// An argument that is a text, or else nothing.
+    pub(crate) fn argument(&self, name: &str) -> String {
+        self.args.get(name).and_then(serde_json::Value::as_str).unwrap_or_default().to_owned()
+    }
+}

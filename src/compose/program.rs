@@ -37,16 +37,20 @@ pub fn prompt(question: &str, notes: &[String], tries_before: usize) -> Prompt {
     Prompt { turns, max_tokens: 400, ..Prompt::new(Role::Large, system, "") }
 }
 
-/// The known issues that fit a question. A small model obeys any note, so one must end in a name or
-/// value that the question has too.
-pub fn lessons(issues: &[String], question: &str, values: &Values<'_>) -> Vec<String> {
+/// The known issues that fit a question. A small model obeys any note, so the question must have
+/// the text or name that it is about. A URL's label means something else in each request.
+pub fn lessons(issues: &[String], question: &str) -> Vec<String> {
     let question = question.to_lowercase();
-    let notes = issues.iter().map(|issue| values.masked(issue.trim_end_matches('.')));
-    let fits = |note: &String| {
-        let last = note.rsplit(|it: char| !it.is_alphanumeric()).find(|word| !word.is_empty());
-        last.is_some_and(|word| question.contains(&word.to_lowercase()))
+    let is_apart = |it: char| !it.is_alphanumeric() && it != '_';
+    let fits = |note: &&str| match note.to_lowercase().split('"').collect::<Vec<_>>()[..] {
+        [_, quoted, ..] => question.contains(quoted),
+        [whole] if !note.contains("URL") && !note.contains("://") => {
+            let last = whole.rsplit(is_apart).find(|word| !word.is_empty());
+            question.split(is_apart).any(|word| Some(word) == last)
+        }
+        _ => false,
     };
-    notes.filter(fits).collect()
+    issues.iter().map(|issue| issue.trim_end_matches('.')).filter(fits).map(str::to_owned).collect()
 }
 
 pub fn read(

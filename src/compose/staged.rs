@@ -8,8 +8,6 @@ mod formula;
 mod schedule;
 mod schema;
 
-pub use forms::essential_arguments;
-
 use super::review::{Review, conclude};
 use super::{Composer, Composition};
 use crate::plan::{Plan, Remarks};

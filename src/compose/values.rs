@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 /// Each word is a branch of the grammar, in several places.
 const MAX_WORDS: usize = 120;
+const MAX_EXAMPLES: usize = 8;
 pub const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 const PROTOCOL_WORDS: [&str; 9] =
     ["GET", "POST", "POSTs", "POSTed", "PUT", "PATCH", "DELETE", "JSON", "SMTP"];
@@ -23,11 +24,15 @@ impl<'a> Values<'a> {
         static QUOTATION: LazyLock<Regex> = LazyLock::new(|| regex(r#"["“«„][^"”»“\n]+["”»“]"#));
         let mut values = Self { text, shown: String::new(), urls: of_kind(text, Kind::Url) };
         values.shown = values.masked(text);
+        let blank = |(field, value)| {
+            (regex(&format!(r"\b{}\b", regex::escape(value))), format!("<{field}>"))
+        };
+        let blanks: Vec<_> = values.query_examples().map(blank).collect();
         let with_blanks = |quotation: &Captures<'_>| {
-            values.query_examples().fold(quotation[0].to_owned(), |quotation, (field, value)| {
-                let word = regex(&format!(r"\b{}\b", regex::escape(value)));
-                word.replace(&quotation, format!("<{field}>")).into_owned()
-            })
+            let fill = |text: String, (word, blank): &(Regex, String)| {
+                word.replace(&text, blank).into_owned()
+            };
+            blanks.iter().fold(quotation[0].to_owned(), fill)
         };
         let shown = QUOTATION.replace_all(&values.shown, with_blanks).into_owned();
         Self { shown, ..values }
@@ -58,10 +63,13 @@ impl<'a> Values<'a> {
             let name = if self.keys().contains(&&*joined) { &joined } else { last };
             format!("{}{{{{{name}}}}}", blank.get(2).map_or("", |it| it.as_str()))
         };
-        // A word such as "open" may be both a value to send and a fixed part of the URL.
-        let has_digit = |(_, value): &(&str, &str)| value.contains(|it: char| it.is_ascii_digit());
+        // A value such as "open" or 2 may be a fixed part of the URL by chance.
+        let is_called = !of_kind(self.text, Kind::Path).is_empty();
+        let is_an_id = move |(_, value): &(&str, &str)| {
+            is_called && value.len() > 2 && value.contains(|it: char| it.is_ascii_digit())
+        };
         self.urls.iter().map(move |url| {
-            let examples = self.query_examples().chain(self.json_values().filter(has_digit));
+            let examples = self.query_examples().chain(self.json_values().filter(is_an_id));
             examples.fold(BLANK.replace_all(url, field).into_owned(), |url, (field, value)| {
                 let generalized = |part: &str| match part.trim_end_matches(['/', '&', '?']) == value
                 {
@@ -76,7 +84,7 @@ impl<'a> Values<'a> {
     /// The names and values in an example query, such as `?city=Cork`.
     pub fn query_examples(&self) -> impl Iterator<Item = (&str, &str)> {
         static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| regex(r"[?&](\w+)=([\w-]+(?:\.\d+)?)"));
-        pairs(&EXAMPLE, &self.shown)
+        pairs(&EXAMPLE, &self.shown).take(MAX_EXAMPLES)
     }
 
     /// The keys and plain values of the JSON in the text.

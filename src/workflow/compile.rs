@@ -23,6 +23,7 @@ pub use fill::operation_of;
 pub use links::id_in;
 pub use shapes::MATCHING_COLUMNS;
 pub use slots::{Job, Slot};
+pub(crate) use yields::is_an_act;
 
 use super::Workflow;
 use crate::catalog::Catalog;

@@ -3,7 +3,6 @@
 
 use crate::compose::values::Values;
 use crate::plan::{Plan, Step};
-use crate::workflow::compile::text_of;
 use regex::Regex;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -12,19 +11,18 @@ use std::sync::LazyLock;
 /// Steps that only shape the flow, which can be written in many ways.
 const PLUMBING: [&str; 4] = ["if", "set", "split", "respond"];
 
-/// Wording and the form of the code do not count, nor does an answer that only one of them gives.
+/// Wording and the form of the code do not count, nor does an answer that only the first gives.
 pub fn agree(first: &Plan, second: &Plan, values: &Values<'_>) -> bool {
     let answers = |plan: &Plan| plan.steps.iter().any(|it| it.op == "respond");
-    let with_answers = answers(first) && answers(second);
+    let with_answers = answers(second);
     let gist = |plan| (effects(plan), ingredients(plan, values, with_answers));
     gist(first) == gist(second)
 }
 
 fn effects(plan: &Plan) -> BTreeSet<String> {
     let effect = |step: &Step| {
-        let part = |name: &str| step.args.get(name).map(text_of).unwrap_or_default();
-        let address = part("url").split("{{").next().unwrap_or_default().to_owned();
-        format!("{} {} {address}", step.op, part("method"))
+        let address = step.argument("url").split("{{").next().unwrap_or_default().to_owned();
+        format!("{} {} {address}", step.op, step.argument("method"))
     };
     let steps = plan.steps.iter().filter(|it| !PLUMBING.contains(&&*it.op));
     let rescues = plan.steps.iter().any(|it| it.after.iter().any(|it| it.ends_with(".error")));
@@ -34,7 +32,7 @@ fn effects(plan: &Plan) -> BTreeSet<String> {
 /// The request's words that a plan has as keys or in its code, with its numbers and arithmetic.
 fn ingredients(plan: &Plan, values: &Values<'_>, with_answers: bool) -> BTreeSet<String> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[A-Za-z_]\w*|\d+(?:\.\d+)?| [*/] ").expect("a valid pattern")
+        Regex::new(r"[A-Za-z_]\w*|\d+(?:\.\d+)?| (?:[-*/]|[<>]=?) ").expect("a valid pattern")
     });
     let mut code = String::new();
     for step in plan.steps.iter().skip(1).filter(|it| with_answers || it.op != "respond") {
@@ -51,13 +49,26 @@ fn ingredients(plan: &Plan, values: &Values<'_>, with_answers: bool) -> BTreeSet
         true => words.contains(it) && it.len() > 1 && !is_step(it) && !is_syntax(it),
         false => !matches!(*it, "0" | "200"),
     };
-    TOKEN.find_iter(&code).map(|it| it.as_str()).filter(counts).map(str::to_owned).collect()
+    TOKEN
+        .find_iter(&code)
+        .map(|it| it.as_str())
+        .filter(counts)
+        .map(|it| same_test(it).to_owned())
+        .collect()
+}
+
+/// A test and its opposite draw the same line.
+fn same_test(token: &str) -> &str {
+    match token {
+        " >= " => " < ",
+        " <= " => " > ",
+        other => other,
+    }
 }
 
 /// Words of the request that code may have for other reasons.
 fn is_syntax(word: &str) -> bool {
-    ["all", "true", "false", "sum", "entry", "entries", "find", "some", "every", "body"]
-        .contains(&word)
+    ["all", "true", "false", "sum", "entries", "find", "some", "every", "body"].contains(&word)
 }
 
 /// Writes the keys, numbers and expressions of a value, but not its text.

@@ -4,8 +4,7 @@ use super::functions::Functions;
 use crate::compose::literals::{Kind, of_kind};
 use crate::compose::values::{Values, url_label};
 use crate::diagnostic::Diagnostic;
-use crate::plan::{Plan, Step};
-use crate::workflow::compile::text_of;
+use crate::plan::Plan;
 use crate::workflow::{strings, strings_mut};
 use serde_json::json;
 
@@ -59,7 +58,7 @@ pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -
     } else if let Some(path) = of_kind(values.text, Kind::Path).first() {
         advice.push(format!("start with onGet or onPost at /{path}"));
     }
-    let is_used = |method: &&str| plan.steps.iter().any(|it| part(it, "method") == *method);
+    let is_used = |method: &&str| plan.steps.iter().any(|it| it.argument("method") == *method);
     let unused = values.methods().into_iter().filter(|it| !is_used(it) && *it != "GET");
     advice.extend(unused.map(|method| format!("call {}", method.to_lowercase())));
     let barred = barred_requests(plan, values).into_iter();
@@ -72,11 +71,11 @@ pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -
 /// The GETs that a plan makes to a URL which the request gives only once, and for another method.
 pub fn barred_requests(plan: &Plan, values: &Values<'_>) -> Vec<(String, String)> {
     let methods = values.methods();
-    let is_used = |method: &&str| plan.steps.iter().any(|it| part(it, "method") == *method);
+    let is_used = |method: &&str| plan.steps.iter().any(|it| it.argument("method") == *method);
     let lacks_a_method = values.urls.len() == 1 && !methods.iter().all(is_used);
     let is_barred = |(label, url): &(String, String)| {
-        let calls = plan.steps.iter().filter(|it| it.op == "http" && part(it, "url") == *url);
-        let used: Vec<_> = calls.map(|it| part(it, "method")).collect();
+        let calls = plan.steps.iter().filter(|it| it.op == "http" && it.argument("url") == *url);
+        let used: Vec<_> = calls.map(|it| it.argument("method")).collect();
         let is_doubled = used.iter().any(|it| it != "GET" && methods.contains(&it.as_str()));
         used.iter().any(|it| it == "GET")
             && values.shown.matches(label).count() == 1
@@ -84,8 +83,4 @@ pub fn barred_requests(plan: &Plan, values: &Values<'_>) -> Vec<(String, String)
     };
     let urls = (0..).map(url_label).zip(values.all_urls());
     urls.filter(is_barred).map(|(label, _)| ("GET".into(), label)).collect()
-}
-
-fn part(step: &Step, name: &str) -> String {
-    step.args.get(name).map(text_of).unwrap_or_default()
 }

@@ -21,7 +21,7 @@ pub struct Example {
 
 fn library() -> &'static [Example] {
     static LIBRARY: LazyLock<Vec<Example>> =
-        LazyLock::new(|| read(include_str!("../../../prompts/programs.md")).1);
+        LazyLock::new(|| read(include_str!("../../../prompts/program_library.md")).1);
     &LIBRARY
 }
 
@@ -71,4 +71,45 @@ pub fn read(text: &'static str) -> (&'static str, Vec<Example>) {
     };
     let mut blocks = text.trim().split("\n\n");
     (blocks.next().unwrap_or_default(), blocks.map(example).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{library, nearest};
+    use crate::catalog::Catalog;
+    use crate::compose::Request;
+    use crate::compose::program::{Answer, Functions, read};
+    use crate::compose::values::Values;
+    use crate::workflow::compile::compile;
+
+    #[test]
+    fn every_example_becomes_a_plan_that_compiles() {
+        let catalog = Catalog::builtin();
+        let problem = |example: &super::Example| {
+            let text = example.question.lines().next()?.replace("URL", "http://127.0.0.1:9/u");
+            let hits = catalog.recall(&text, 7);
+            let operations: Vec<_> = hits.iter().map(|hit| hit.operation).collect();
+            let functions = Functions::new(catalog, &operations, &Request::new(&text));
+            let problems = match read(example.answer, &Values::new(&text), &functions) {
+                Ok(Answer::Plan(mut plan)) => {
+                    if plan.steps[0].op == "schedule" {
+                        plan.steps[0].args.insert("at".into(), "09:00".into());
+                    }
+                    compile(plan, catalog).diagnostics
+                }
+                Ok(_) => return Some(format!("{text}: no plan")),
+                Err(problem) => vec![problem],
+            };
+            problems.iter().find(|it| it.is_error()).map(|it| format!("{text}: {it}"))
+        };
+        let problems: Vec<_> = library().iter().filter_map(problem).collect();
+        assert!(problems.is_empty(), "{problems:#?}");
+    }
+
+    #[test]
+    fn a_request_in_any_language_gets_examples_with_its_outline() {
+        let examples = nearest("毎晩 URL1 に DELETE を送って", 0);
+        let best = examples.last().map(|it| it.answer).unwrap_or_default();
+        assert!(best.starts_with("onSchedule") && best.contains("delete(URL1"), "{best}");
+    }
 }

@@ -2,12 +2,12 @@
 
 use crate::catalog::{Catalog, Operation};
 use crate::compose::Request;
+use crate::compose::essentials::essential_arguments;
 use crate::compose::literals::{Kind, any_address, of_kind};
-use crate::compose::staged::essential_arguments;
 use crate::compose::values::Values;
 use crate::plan::{Pattern, Plan};
 use crate::workflow::Node;
-use crate::workflow::compile::outputs;
+use crate::workflow::compile::{is_an_act, outputs};
 use indexmap::IndexMap;
 
 /// How many operations are offered to a request that names no service and no address.
@@ -35,8 +35,9 @@ impl<'a> Functions<'a> {
     pub fn new(catalog: &'a Catalog, operations: &[&'a Operation], request: &Request) -> Self {
         let words = request.words();
         // A header such as X-Zone does not name the service X.
-        let headers = Values::new(&words).headers();
-        let without_headers = headers.iter().fold(words.clone(), |text, it| text.replace(it, ""));
+        let values = Values::new(&words);
+        let without_headers =
+            values.headers().iter().fold(words.clone(), |text, it| text.replace(it, ""));
         let hits = catalog.recall(&without_headers, operations.len() + 4);
         let is_named = |it: &&Operation| {
             hits.iter().any(|hit| hit.named && hit.operation.type_name == it.type_name)
@@ -46,6 +47,16 @@ impl<'a> Functions<'a> {
         });
         let has_ai = sub_nodes.iter().any(|it| it.id.starts_with("lmChat"));
         let mut offered: Vec<_> = others.iter().copied().filter(is_named).collect();
+        // With no mail service named, addresses and a word such as "email" mean SMTP.
+        let mails = |it: &Operation| {
+            ["mail", "Outlook", "sendGrid"].iter().any(|word| it.id.contains(word))
+        };
+        let addresses = of_kind(&words, Kind::Email).len();
+        let is_about_mail = addresses > 1 || words.to_lowercase().contains("mail");
+        let is_sample = values.json_values().any(|(_, value)| value.contains('@'));
+        if addresses > 0 && is_about_mail && !is_sample && !offered.iter().any(|it| mails(it)) {
+            offered.extend(catalog.operation("emailSend.send"));
+        }
         let are_named = has_ai || !offered.is_empty();
         if !are_named && !any_address(&words) && !request.in_chat {
             offered.extend(others.into_iter().take(GUESSES));
@@ -72,6 +83,12 @@ impl<'a> Functions<'a> {
 
     pub fn named(&self, name: &str) -> Option<&Function<'a>> {
         self.all.iter().find(|function| function.name == name)
+    }
+
+    /// Whether the request names services, and none of them gives data to work on.
+    pub fn only_act(&self) -> bool {
+        let acts = |it: &Function<'_>| it.op.rsplit('.').next().is_some_and(is_an_act);
+        self.are_named && !self.has_ai && self.all.iter().all(acts)
     }
 
     /// The services that the request names, and that a plan leaves out.
@@ -109,16 +126,20 @@ fn of_service<'a>(
     let needs_ids = |it: &Operation| {
         lacks_ids && parameters(it).iter().filter(|it| it.ends_with("Id")).count() > 1
     };
-    let best = *recalled.iter().min_by_key(|it| needs_ids(it))?;
+    let best = *recalled.first()?;
     let steps = Pattern::builtin().iter().flat_map(|pattern| &pattern.plan.steps);
     let mut in_patterns = steps.flat_map(|step| catalog.operation(&step.op));
-    let usual = in_patterns.find(|it| it.type_name == best.type_name).unwrap_or(best);
-    let resource = |it: &'a Operation| it.id.split('.').nth(1).unwrap_or_default();
-    // As in "file it as an issue", which is not about a file.
-    let is_mistaken = recalled.contains(&usual)
-        && resource(usual) != resource(best)
-        && words.contains(resource(usual));
-    let operation = if needs_ids(best) || is_mistaken { usual } else { best };
+    let usual = in_patterns.find(|it| it.type_name == best.type_name);
+    let resource = |it: &'a Operation| it.id.split('.').nth(1);
+    // A word such as "channel" or "file" is too little to leave what the service is mostly used for.
+    let is_plausible = |it: &&'a Operation| {
+        usual.is_none_or(|usual| resource(usual) == resource(it))
+            || it.id.ends_with(".getAll")
+            || words_said(it, words) > 0
+    };
+    let plausible = recalled.iter().copied().filter(is_plausible).filter(|it| !needs_ids(it));
+    let operation =
+        plausible.rev().max_by_key(|it| words_said(it, words)).or(usual).unwrap_or(best);
     let node = operation.node_id();
     let is_trigger = catalog.node(&operation.type_name).is_some_and(|it| it.is_trigger());
     let name = match is_trigger {
@@ -126,6 +147,22 @@ fn of_service<'a>(
         false => node.into(),
     };
     Some(Function { name, op: &operation.id, parameters: parameters(operation), is_trigger })
+}
+
+/// How many words of an operation's verb, such as `createComment`, a request has. "Get" says nothing.
+fn words_said(operation: &Operation, request: &str) -> usize {
+    let verb = operation.id.rsplit('.').next().unwrap_or_default();
+    let spaced = verb.chars().flat_map(|it| [it.is_uppercase().then_some(' '), Some(it)]).flatten();
+    let (spaced, request) = (spaced.collect::<String>().to_lowercase(), request.to_lowercase());
+    let is_said = |word: &str| request.split(|it: char| !it.is_alphabetic()).any(|it| it == word);
+    let words: Vec<_> = spaced.split(' ').filter(|it| *it != "get").collect();
+    match words.split_first() {
+        Some((verb, [])) => is_said(verb).into(),
+        Some((verb, rest)) if rest.iter().all(|it| is_said(it)) => {
+            usize::from(is_said(verb)) + rest.len()
+        }
+        _ => 0,
+    }
 }
 
 pub fn capitalized(word: &str) -> String {

@@ -31,13 +31,18 @@ pub fn grammar(values: &Values<'_>, functions: &Functions<'_>, limits: &Limits) 
     let singulars = fields.iter().flat_map(|it| it.strip_suffix('s')).filter(|it| it.len() > 2);
     let variables = fields.iter().copied().chain(singulars).chain(LOCALS.split(' '));
     let variables = variables.filter(|name| !RESERVED.split_whitespace().any(|it| it == *name));
+    let statuses = values.statuses();
+    // Left the choice, a small model forgets the status.
+    let reply_end =
+        if statuses.is_empty() { r#"(", " status)? ")""# } else { r#"", " status ")""# };
     let rules = [
+        ("reply-end", [reply_end.to_owned()].into()),
         ("root", triggers(values, functions, limits)),
         ("call", calls(values, functions, limits)),
         ("field", fields.iter().copied().chain(["data"]).map(literal).collect()),
         ("header-name", headers.iter().map(|it| literal(it)).chain(["text".into()]).collect()),
         ("variable", variables.map(literal).collect()),
-        ("status", values.statuses().into_iter().chain(["200"]).map(literal).collect()),
+        ("status", statuses.into_iter().chain(["200"]).map(literal).collect()),
     ];
     let rule = |(name, choices): (&str, IndexSet<String>)| {
         format!("{name} ::= {}\n", Vec::from_iter(choices).join(" | "))
@@ -59,7 +64,10 @@ fn triggers(values: &Values<'_>, functions: &Functions<'_>, limits: &Limits) -> 
     let webhooks = starts.map(|start| format!(r#"{} [a-z0-9-]+ "', " handler"#, literal(&start)));
     let services = functions.all().filter(|it| it.is_trigger);
     let services = services.map(|it| format!(r#"{} ", " handler"#, opening(it, values)));
-    let others = [r#""onSchedule(" handler"#, r#""unclear();""#, r#""impossible();""#];
+    let has_data = !values.urls.is_empty() || !functions.only_act();
+    let schedule =
+        if has_data { r#""onSchedule(" handler"# } else { r#""onSchedule(" only-calls"# };
+    let others = [schedule, r#""unclear();""#, r#""impossible();""#];
     webhooks.chain(services).chain(others.map(str::to_owned)).collect()
 }
 

@@ -70,6 +70,7 @@ impl<'a> Names<'a> {
     /// A term as the argument of a step.
     pub fn value(&self, term: &Term) -> Result<Value, String> {
         Ok(match (&term.shape, self.bound.get(&term.code)) {
+            (Shape::Constant(Value::String(text)), _) => as_text(text).into(),
             (Shape::Constant(value), _) | (_, Some(Meaning::Value { value, .. })) => value.clone(),
             (Shape::Text(parts), _) => {
                 let part = |part| match self.value(part)? {
@@ -155,7 +156,7 @@ impl<'a> Names<'a> {
     /// The list that a step fetched. A small model mixes up a list and an object that holds one, so
     /// where the request has the name, both are allowed for.
     pub fn list(&self, step: &str, name: &str) -> String {
-        match self.values.fields().contains(&name) {
+        match self.values.keys().contains(&name) {
             true => format!("({step}.{name} ?? all({step}))"),
             false => format!("all({step})"),
         }
@@ -182,6 +183,16 @@ impl<'a> Names<'a> {
             _ => Err(format!("there is no `{name}`")),
         }
     }
+}
+
+/// Braces around a name are how people write a blank. Any others are not to become an expression.
+fn as_text(text: &str) -> String {
+    let mut parts = text.split("{{");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |text, part| match part.split_once("}}") {
+        Some((name, _)) if is_path(name.trim()) => text + "{{" + part,
+        _ => text + "{{'{'.repeat(2)}}" + part,
+    })
 }
 
 pub fn is_path(code: &str) -> bool {

@@ -88,6 +88,11 @@ impl Statement {
             || self.nested().any(|it| it.calls(is_meant))
     }
 
+    /// How many statements fit, of it and those in it.
+    pub fn count(&self, fits: &dyn Fn(&Self) -> bool) -> usize {
+        usize::from(fits(self)) + self.nested().map(|it| it.count(fits)).sum::<usize>()
+    }
+
     pub fn mentions(&self, name: &str) -> bool {
         let has = |code: &str| {
             script::expression(code).is_ok_and(|it| it.identifiers.iter().any(|it| it.name == name))

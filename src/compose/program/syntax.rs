@@ -5,8 +5,8 @@ use crate::workflow::script::{ScriptError, with_stack};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
     Argument, ArrowFunctionExpression, AssignmentOperator, AssignmentTarget, BinaryOperator,
-    BindingPattern, CallExpression, Expression, ForStatementLeft, ObjectPropertyKind,
-    Statement as Js, UnaryExpression, UnaryOperator,
+    BindingPattern, CallExpression, ConditionalExpression, Expression, ForStatementLeft,
+    LogicalExpression, ObjectPropertyKind, Statement as Js, UnaryExpression, UnaryOperator,
 };
 use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
@@ -36,7 +36,7 @@ fn read(source: &str) -> Read<Program> {
     };
     let (call, trigger) = (call.and_then(|call| Some((call, function_of(call)?))))
         .ok_or("write one call of onGet, onPost or onSchedule")?;
-    let mut reader = Reader { source, results: Vec::new(), out: Vec::new() };
+    let mut reader = Reader { source, results: Vec::new(), out: Vec::new(), in_for: false };
     let mut arguments = Vec::new();
     for argument in call.arguments.iter().filter_map(Argument::as_expression) {
         match argument {
@@ -54,6 +54,8 @@ struct Reader<'s> {
     /// The calls that were lifted out of expressions, each with the name of its result.
     results: Vec<(Span, String)>,
     out: Vec<Statement>,
+    /// There a `return` would have to stop the other rounds and all that follows.
+    in_for: bool,
 }
 
 impl Reader<'_> {
@@ -96,7 +98,10 @@ impl Reader<'_> {
                     left.declarations
                         .iter()
                         .try_for_each(|it| reader.bind(&it.id, Term::code(element)))?;
-                    reader.statement(&it.body)
+                    let outer = std::mem::replace(&mut reader.in_for, true);
+                    reader.statement(&it.body)?;
+                    reader.in_for = outer;
+                    Ok(())
                 });
             }
             Js::TryStatement(it) => Statement::Try {
@@ -109,6 +114,9 @@ impl Reader<'_> {
                         .try_for_each(|it| reader.statement(it))
                 })?,
             },
+            Js::ReturnStatement(_) if self.in_for => {
+                return Err("use some or find in place of return".into());
+            }
             Js::ReturnStatement(it) => {
                 match &it.argument {
                     Some(call) if as_call(call).and_then(function_of).is_some() => {
@@ -320,7 +328,16 @@ impl<'a> Visit<'a> for Reader<'_> {
         }
     }
 
-    /// A call in a callback would run any number of times, so it stays where it is, and is refused.
+    /// A call that may not run stays where it is, and is refused.
+    fn visit_conditional_expression(&mut self, it: &ConditionalExpression<'a>) {
+        self.visit_expression(&it.test);
+    }
+
+    fn visit_logical_expression(&mut self, it: &LogicalExpression<'a>) {
+        self.visit_expression(&it.left);
+    }
+
+    /// So does one in a callback, which would run any number of times.
     fn visit_arrow_function_expression(&mut self, _: &ArrowFunctionExpression<'a>) {}
 }
 

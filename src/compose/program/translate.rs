@@ -1,7 +1,7 @@
 //! Turns a program's statements into steps. What follows a decision is repeated in each branch, so
 //! that every step knows what each variable holds.
 
-use super::flow::{folds, followed};
+use super::flow::{ADVICE, UNKNOWN, changed_by, folds, followed};
 use super::functions::{Function, Functions, capitalized};
 use super::names::{Meaning, Names, is_path};
 use super::statement::{EVENT, Program, Shape, Statement, Term};
@@ -119,7 +119,8 @@ impl<'a> Translator<'a> {
                     let risky = self.steps[first..]
                         .iter()
                         .filter(|it| it.op == "http" || it.op.contains('.'));
-                    let count = body.iter().filter(|it| it.calls(&|name| name != "reply")).count();
+                    let may_fail = |it: &Statement| matches!(it, Statement::Call { function, .. } if function != "reply");
+                    let count = body.iter().map(|it| it.count(&may_fail)).sum();
                     place.after =
                         risky.take(count).map(|it| format!("{}.error", it.name)).collect();
                     return if place.after.is_empty() {
@@ -172,7 +173,13 @@ impl<'a> Translator<'a> {
             };
             inside.in_loop = true;
             inside.names.bind(element, Meaning::Item(step));
+            for name in changed_by(&body, &names) {
+                inside.names.bind(name, Meaning::Item(UNKNOWN.into()));
+            }
             self.block(&body, inside)?;
+            if json!(self.steps).to_string().contains(UNKNOWN) {
+                return Err(ADVICE.into());
+            }
         }
         for (name, code) in folds(element, &entries, &body, &names)? {
             place.names.bind(name, Meaning::computed(code));
@@ -248,7 +255,8 @@ impl<'a> Translator<'a> {
                 }
                 if matches!(method, "GET" | "DELETE") {
                     fields.retain(|key, _| {
-                        !url.contains(&format!("{key}=")) && !url.contains(&format!("{key}}}}}"))
+                        let forms = [format!("?{key}="), format!("&{key}="), format!("{key}}}}}")];
+                        !forms.iter().any(|it| url.contains(it))
                     });
                 }
                 if fields.is_empty() {
@@ -317,15 +325,19 @@ fn arguments_of(function: &Function<'_>, arguments: &[Term], names: &Names<'_>) 
 
 /// The arguments of `respond` for a body and a status, in either order.
 fn response(mut values: Vec<Value>, given: &Values<'_>) -> Value {
-    let status_in =
-        |value: &Value| text_of(value).parse::<u16>().ok().filter(|it| (200..600).contains(it));
+    let is_alone = values.len() == 1;
+    let status_in = |value: &Value| {
+        let number = text_of(value);
+        let may_be_one = !is_alone || number == "200" || given.statuses().contains(&&*number);
+        number.parse::<u16>().ok().filter(|it| may_be_one && (200..600).contains(it))
+    };
     let status = values
         .iter()
         .rposition(|it| status_in(it).is_some())
         .and_then(|at| status_in(&values.remove(at)));
-    // It may also be among the body's fields, where the request does not have it.
+    // Beside an error, it may also be among the body's fields, where the request does not have it.
     let status = status.or_else(|| {
-        let fields = values.first_mut()?.as_object_mut()?;
+        let fields = values.first_mut()?.as_object_mut().filter(|it| it.contains_key("error"))?;
         let is_stray = |(key, value): &(&String, &Value)| {
             let number = text_of(value);
             given.statuses().contains(&&*number)

@@ -1,4 +1,4 @@
-//! Asks a small model for a program until two sound ones agree.
+//! Asks a small model for a program until it repeats a sound one.
 
 use crate::catalog::Operation;
 use crate::compose::program::{self, Answer, Functions, Limits};
@@ -8,9 +8,11 @@ use crate::compose::{Composer, Composition, Phase, Progress, WHAT_FOR, grounding
 use crate::diagnostic::Diagnostic;
 use crate::llm::{Budget, LlmError, Prompt};
 use crate::memory::Recalled;
+use crate::message::shortened;
 use crate::plan::{Args, Plan, Remarks};
-use crate::workflow::compile::{compile, text_of};
+use crate::workflow::compile::compile;
 
+const LONGEST_NOTE: usize = 160;
 const UNSURE: &str = "the model is too small to be trusted with this request: it wrote it in \
                       different ways. Ask for less at once, or use a larger model";
 
@@ -39,6 +41,8 @@ impl Composer<'_> {
         let values = Values::new(&words);
         let functions = Functions::new(self.catalog, operations, review.request);
         let mut work = Work::new(&values, functions, recalled);
+        let refusal = review.request.evidence.rsplit_once("}: ");
+        work.notes.extend(refusal.map(|(_, why)| shortened(why, LONGEST_NOTE)));
         progress(Phase::Planning);
         for _ in 0..=self.repairs() + u32::from(self.rails.agreement) {
             let tried = match self.ask_for_program(&work, budget).await? {
@@ -118,7 +122,10 @@ impl Composer<'_> {
             plan.steps[0].args = work.schedule.clone().unwrap_or_default();
         }
         work.limits.barred.extend(program::barred_requests(&plan, work.values));
-        work.limits.method = plan.steps[0].args.get("method").map(text_of);
+        let (method, named) = (plan.steps[0].argument("method"), work.values.methods());
+        let is_likely =
+            plan.steps[0].op == "webhook" && (named.is_empty() || named.contains(&&*method));
+        work.limits.method = is_likely.then_some(method);
         grounding::drop_invented_paths(&mut plan, review.request);
         program::complete_texts(&mut plan, work.values);
         Ok(plan)
@@ -145,7 +152,7 @@ impl<'a> Work<'a> {
         let lines: Vec<_> =
             [values.shown.clone()].into_iter().chain(functions.signatures()).collect();
         let question = lines.join("\n");
-        let notes = program::lessons(&recalled.issues, &question, values);
+        let notes = program::lessons(&recalled.issues, &question);
         Self {
             values,
             functions,

@@ -46,6 +46,10 @@ pub struct Yield {
     pub element: Option<String>,
 }
 
+pub fn is_an_act(operation: &str) -> bool {
+    ACTS.iter().any(|verb| operation.starts_with(verb))
+}
+
 /// `None` for a step that passes its input on.
 pub fn yield_of(node: &Node, catalog: &Catalog) -> Option<Yield> {
     let short_type = node.short_type();
@@ -58,7 +62,7 @@ pub fn yield_of(node: &Node, catalog: &Catalog) -> Option<Yield> {
     let output = catalog.output_fields(&node.type_name, node.version(), &node.parameters);
     let paths = output.map(|output| output.fields.paths()).unwrap_or_default();
     let operation = resolved.text("operation").unwrap_or_default();
-    let is_receipt = !definition.trigger && ACTS.iter().any(|verb| operation.starts_with(verb));
+    let is_receipt = !definition.trigger && is_an_act(operation);
     let mut yields = Yield {
         fields: paths.into_iter().map(|(path, _)| path).collect(),
         is_open: !is_receipt && !output.is_some_and(|output| output.complete),

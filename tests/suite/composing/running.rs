@@ -121,3 +121,9 @@ async fn two_branches_are_merged_by_a_field() {
         json!({"pets": [{"id": 1, "kind": "cat"}, {"id": 2}], "ages": [{"id": 1, "age": 7}]});
     assert_eq!(endpoint.post(body).await, (200, json!([{"id": 1, "kind": "cat", "age": 7}])));
 }
+
+#[tokio::test]
+async fn a_field_called_item_is_that_field() {
+    let endpoint = Endpoint::of(json!([{"op": "respond", "args": {"text": "One {{item}}"}}])).await;
+    assert_eq!(endpoint.post(json!({"item": "lamp"})).await, (200, json!("One lamp")));
+}

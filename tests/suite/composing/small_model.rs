@@ -1,6 +1,6 @@
 //! The programs that a small model writes, run as workflows on n8n.
 
-use crate::support::{Recorder, Sandbox, ScriptedModel, http, unique};
+use crate::support::{Recorder, Sandbox, ScriptedModel, completion, http, unique};
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
@@ -16,10 +16,11 @@ async fn auto(model: &ScriptedModel, sandbox: Sandbox, arguments: &[&str]) -> (S
 /// The address of a webhook that runs `body`, for as long as the sandbox lives.
 async fn deployed(goal: &str, fields: &str, body: &str) -> (Sandbox, String) {
     let (model, path) = (ScriptedModel::start().await, unique("small"));
-    model.say(format!("onPost('/{path}', async ({{ {fields} }}) => {{ {body} }}); // Test"));
+    let program = format!("onPost('/{path}', async ({{ {fields} }}) => {{ {body} }}); // Test");
+    model.say(&program).say(&program);
     let (sandbox, result) =
         auto(&model, Sandbox::new().with_n8n(), &[&format!("POST /{path} {goal}")]).await;
-    assert_eq!((&result["ok"], &result["usage"]["calls"]), (&json!(true), &json!(1)), "{result}");
+    assert_eq!((&result["ok"], &result["usage"]["calls"]), (&json!(true), &json!(2)), "{result}");
     (sandbox, result["addresses"][0]["url"].as_str().unwrap().into())
 }
 
@@ -81,7 +82,8 @@ async fn a_departure_from_the_request_is_noted_and_the_schedule_asked_apart() {
     let model = ScriptedModel::start().await;
     model.say("onSchedule(() => { telegram({ chatId: '30405060', text: 'Water' }); });");
     model.say(json!({"at": "16:00"}));
-    model.say("onSchedule(() => { telegram('30405060', 'Water the plants'); }); // Plants");
+    let mended = "onSchedule(() => { telegram('30405060', 'Water the plants'); }); // Plants";
+    model.say(mended).say(mended);
     let goal = r#"At 4pm tell Telegram chat 30405060 "Water the plants""#;
     let (_, result) = auto(&model, Sandbox::new(), &["--dry-run", goal]).await;
     assert_eq!((&result["ok"], &result["workflow"]["name"]), (&json!(true), &json!("Plants")));
@@ -99,10 +101,122 @@ async fn what_is_no_program_gives_no_workflow() {
         "Sure! Here it is:",
         "onPost('/in', () => { while (true) {} });",
         "onPost('/in', () => rm('/'));",
+        "onPost('/in', () => { reply(nowhere); });",
     ] {
         model.say(code);
     }
     let (_, result) = auto(&model, Sandbox::new(), &["--dry-run", "POST /in says hi"]).await;
     assert_eq!((&result["ok"], &result["workflow"]), (&json!(false), &Value::Null));
     assert_eq!(result["diagnostics"][0]["code"], "unreadable-program");
+}
+
+#[tokio::test]
+async fn lists_that_a_loop_builds_headers_and_deletes_behave_as_the_program_says() {
+    let service = Recorder::answering(async |_| Json(json!({})).into_response()).await;
+    let (_sandbox, url) = deployed(
+        &format!(
+            r#"gets {{"bay": 12}} and crates. DELETE {}/bays/12 with X-Dock: north"#,
+            service.url
+        ),
+        "bay, crates",
+        "delete(URL1, { bay, X-Dock: 'north' });
+         const heavy = []; let most = 0;
+         for (const crate of crates) {
+           if (crate.kg > 5) heavy.push(crate.id);
+           if (crate.kg > most) most = crate.kg;
+         }
+         reply({ heavy, most });",
+    )
+    .await;
+    let crates = json!([{"id": "a", "kg": 9}, {"id": "b", "kg": 2}, {"id": "c", "kg": 6}]);
+    let answer = post(&url, json!({"bay": 7, "crates": crates})).await;
+    assert_eq!(answer, (200, json!({"heavy": ["a", "c"], "most": 9})));
+    let [sent] = &service.requests()[..] else { panic!("not one request") };
+    assert_eq!(
+        (sent.method.as_str(), &*sent.path, sent.header("x-dock")),
+        ("DELETE", "/bays/7", Some("north"))
+    );
+}
+
+#[tokio::test]
+async fn a_program_counts_only_when_another_agrees() {
+    let program =
+        |answer: &str| format!("onPost('/in', ({{ a1, b1, c1 }}) => {{ {answer} }}); // Sum");
+    let run = async |answers: &[&str]| {
+        let model = ScriptedModel::start().await;
+        answers.iter().for_each(|it| _ = model.say(program(it)));
+        let goal = "POST /in has a1, b1 and c1, and answers with the area";
+        let (_, result) = auto(&model, Sandbox::new(), &["--dry-run", goal]).await;
+        assert_eq!(model.unused(), 0);
+        result
+    };
+    let (sum, product) = ("reply({ area: a1 + b1 });", "reply({ area: a1 * b1 });");
+    let agreed = run(&[sum, product, "const x = b1 * a1; reply({ area: x });"]).await;
+    assert!(agreed["ok"] == true && agreed["workflow"].to_string().contains(" * "), "{agreed}");
+    let unsure = run(&[sum, product, "reply({ area: a1 * c1 });", "reply({ c1: a1 * b1 });"]).await;
+    assert_eq!(
+        (&unsure["ok"], &unsure["diagnostics"][0]["code"]),
+        (&json!(false), &json!("no-agreement"))
+    );
+}
+
+#[tokio::test]
+async fn only_llama_cpp_gets_a_grammar_and_it_has_only_the_requests_own_calls() {
+    for (owner, gets_one) in [("llamacpp", true), ("vllm", false)] {
+        let server = Recorder::answering(move |request| async move {
+            let listed = json!({"id": "any", "owned_by": owner, "meta": {"n_params": 1e9}});
+            match request.path.as_str() {
+                "/v1/models" => Json(json!({ "data": [listed] })).into_response(),
+                _ => completion("unclear();", "stop"),
+            }
+        })
+        .await;
+        let sandbox = Sandbox::new().with("OPENAI_BASE_URL", format!("{}/v1", server.url));
+        let goal = "POST /lamp has a level. PUT it to http://127.0.0.1:9/lamp";
+        sandbox.with("OPENAI_MODEL", "any").run(&["auto", "--dry-run", goal]).await;
+        let asked = server.requests().pop().unwrap().json();
+        let grammar = asked["grammar"].as_str().unwrap_or_default();
+        let has = |parts: [&str; 3]| parts.map(|part| grammar.contains(part));
+        assert_eq!(has(["onPost('/lamp'", "\"put(", "\"level\""]), [gets_one; 3]);
+        assert_eq!(has(["onGet", "\"get(", "URL2"]), [false; 3]);
+    }
+}
+
+#[tokio::test]
+async fn a_past_mistake_is_noted_where_it_fits() {
+    let model = ScriptedModel::start().await;
+    let (path, mut sandbox) = (unique("small"), Sandbox::new().with_n8n());
+    let replying = |text: &str| format!("onGet('/{path}', () => {{ reply('{text}'); }}); // Bell");
+    model.say(replying("Ring")).say(replying("Ding dong")).say(replying("Ding dong"));
+    model.say("unclear();").say("unclear();");
+    for text in ["Ding dong", "Ding dong", "Buzz"] {
+        let goal = format!("GET /{path} is the doorbell, and answers \"{text}\"");
+        sandbox = auto(&model, sandbox, &["--no-activate", &goal]).await.0;
+    }
+    let is_noted =
+        |at: usize| model.requests()[at].to_string().contains("Note: use the exact text");
+    assert_eq!([0, 3, 4].map(is_noted), [false, true, false]);
+}
+
+#[tokio::test]
+async fn braces_in_a_text_stay_text_and_a_number_in_an_answer_is_no_status() {
+    let body = "reply({ hint: 'Write {{ 7*7 }}', limit: 500, tag });";
+    let (_sandbox, url) = deployed("answers a tag, a hint and the limit 500", "tag", body).await;
+    let expected = json!({"hint": "Write {{ 7*7 }}", "limit": 500, "tag": "a"});
+    assert_eq!(post(&url, json!({"tag": "a"})).await, (200, expected));
+}
+
+#[tokio::test]
+async fn what_a_workflow_would_do_differently_is_refused() {
+    for body in [
+        "let n = 0; for (const x of rows) { n++; post(URL1, { n }); }",
+        "for (const x of rows) { if (!x) return; } post(URL1, rows);",
+        "const sent = rows ? post(URL1, 1) : post(URL1, 2); reply(sent);",
+    ] {
+        let program = format!("onPost('/in', ({{ rows }}) => {{ {body} }});");
+        let model = ScriptedModel::with_standing_answers(move |_| Some(program.clone())).await;
+        let goal = "POST /in sends its rows to http://127.0.0.1:9/rows";
+        let (_, result) = auto(&model, Sandbox::new(), &["--dry-run", goal]).await;
+        assert_eq!(result["diagnostics"][0]["code"], "unreadable-program", "{body}");
+    }
 }
