@@ -32,7 +32,8 @@ fn effects(plan: &Plan) -> BTreeSet<String> {
 /// The request's words that a plan has as keys or in its code, with its numbers and arithmetic.
 fn ingredients(plan: &Plan, values: &Values<'_>, with_answers: bool) -> BTreeSet<String> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[A-Za-z_]\w*|\d+(?:\.\d+)?| (?:[-*/]|[<>]=?) ").expect("a valid pattern")
+        Regex::new(r"[A-Za-z_]\w*(?:: )?|\d+(?:\.\d+)?| (?:[-*/]|[<>]=?) ")
+            .expect("a valid pattern")
     });
     let mut code = String::new();
     for step in plan.steps.iter().skip(1).filter(|it| with_answers || it.op != "respond") {
@@ -46,7 +47,12 @@ fn ingredients(plan: &Plan, values: &Values<'_>, with_answers: bool) -> BTreeSet
     let words = values.keys();
     let is_step = |it: &str| plan.steps.iter().any(|step| step.name == it);
     let counts = |it: &&str| match it.starts_with(char::is_alphabetic) {
-        true => words.contains(it) && it.len() > 1 && !is_step(it) && !is_syntax(it),
+        true => {
+            words.contains(&it.trim_end_matches(": "))
+                && it.len() > 1
+                && !is_step(it)
+                && !is_syntax(it)
+        }
         false => !matches!(*it, "0" | "200"),
     };
     TOKEN
@@ -75,7 +81,7 @@ fn is_syntax(word: &str) -> bool {
 fn write_code(value: &Value, code: &mut String) {
     match value {
         Value::Object(fields) => fields.iter().for_each(|(key, value)| {
-            *code += &format!(" {key}");
+            *code += &format!(" {key}: ");
             write_code(value, code);
         }),
         Value::Array(items) => items.iter().for_each(|it| write_code(it, code)),

@@ -1,6 +1,6 @@
 //! What a program's variables stand for, in the language of plans.
 
-use super::statement::{Shape, Term};
+use super::statement::{EVENT, Shape, Term};
 use crate::compose::values::Values;
 use crate::workflow::compile::text_of;
 use crate::workflow::script::{self, Link};
@@ -128,6 +128,10 @@ impl<'a> Names<'a> {
                     (code.clone(), name.span.end)
                 }
                 (Some(Meaning::Value { code, .. }), _) => (format!("({code})"), name.span.end),
+                // As in `lead.name`, where the lead is what was posted.
+                (None, Some(_)) if !is_list(0) && self.may_name_the_body(&name.name) => {
+                    (format!("({} ?? body)", name.name), name.span.end)
+                }
                 (None, _) => (self.undeclared(&name.name)?, name.span.end),
             };
             code += &source[done..name.span.start];
@@ -160,6 +164,13 @@ impl<'a> Names<'a> {
             true => format!("({step}.{name} ?? all({step}))"),
             false => format!("all({step})"),
         }
+    }
+
+    fn may_name_the_body(&self, name: &str) -> bool {
+        matches!(self.bound.get(EVENT), Some(Meaning::Item(step)) if step == "Webhook")
+            && name.starts_with(char::is_lowercase)
+            && !["headers", "query", "body"].contains(&name)
+            && self.values.fields().contains(&name)
     }
 
     fn undeclared(&self, name: &str) -> Result<String, String> {
