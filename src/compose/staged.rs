@@ -7,6 +7,7 @@ mod forms;
 mod formula;
 mod schedule;
 mod schema;
+mod weekdays;
 
 use super::review::{Review, conclude};
 use super::{Composer, Composition};

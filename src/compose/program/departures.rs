@@ -4,9 +4,9 @@ use super::functions::Functions;
 use crate::compose::literals::{Kind, of_kind};
 use crate::compose::values::{Values, url_label};
 use crate::diagnostic::Diagnostic;
-use crate::plan::Plan;
+use crate::plan::{Plan, Step};
 use crate::workflow::{strings, strings_mut};
-use serde_json::json;
+use serde_json::{Value, json};
 
 /// Where the request quotes "Order <id>" and a text stops at "Order", puts the blank back.
 pub fn complete_texts(plan: &mut Plan, values: &Values<'_>) {
@@ -55,6 +55,9 @@ pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -
         let statuses = values.statuses().into_iter();
         let unused = statuses.filter(|it| !written.contains(it) && !samples.contains(it));
         advice.extend(unused.map(|number| format!("use the number {number}")));
+        if always_refuses(plan) {
+            advice.push("use if, or try and catch".into());
+        }
     } else if let Some(path) = of_kind(values.text, Kind::Path).first() {
         advice.push(format!("start with onGet or onPost at /{path}"));
     }
@@ -83,4 +86,12 @@ pub fn barred_requests(plan: &Plan, values: &Values<'_>) -> Vec<(String, String)
     };
     let urls = (0..).map(url_label).zip(values.all_urls());
     urls.filter(is_barred).map(|(label, _)| ("GET".into(), label)).collect()
+}
+
+/// Whether a plan does some work and then answers with an error, whatever happened.
+fn always_refuses(plan: &Plan) -> bool {
+    let any = |fits: fn(&Step) -> bool| plan.steps.iter().any(fits);
+    any(|it| it.args.get("status").and_then(Value::as_u64) >= Some(400))
+        && any(|it| it.op == "http")
+        && !any(|it| it.op == "if" || it.after.iter().any(|it| it.ends_with(".error")))
 }

@@ -244,6 +244,17 @@ impl<'a> Translator<'a> {
         let headers = self.values.headers();
         let is_header = |key: &str| headers.iter().any(|it| it.eq_ignore_ascii_case(key));
         for term in rest {
+            // `{ body }` is how other HTTP clients take the body.
+            let term = match &term.shape {
+                Shape::Object(fields)
+                    if let [(key, only)] = &fields[..]
+                        && key == "body"
+                        && only.code == *key =>
+                {
+                    only
+                }
+                _ => term,
+            };
             let mut value = names.value(term)?;
             if let Some(fields) = value.as_object_mut().filter(|it| !it.is_empty()) {
                 // A small model often puts headers among the fields.
