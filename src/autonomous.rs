@@ -115,7 +115,7 @@ impl Achievement {
             plan,
             ..
         } = composition;
-        let doubts = trial.iter().flat_map(Report::diagnostics).filter(|it| !it.is_error());
+        let doubts = trial.iter().flat_map(|it| &it.diagnostics).filter(|it| !it.is_error());
         diagnostics.extend(doubts.cloned());
         let ok = workflow.is_some();
         let workflow = workflow.or(attempt);

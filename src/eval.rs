@@ -209,6 +209,6 @@ async fn accept(
         Some(report) => report.clone(),
         None => trial::run(services, TAUGHT, workflow, secrets, &trial::Options::default()).await,
     };
-    let why = report.diagnostics().first().filter(|_| report.verdict == Verdict::Untested);
+    let why = report.diagnostics.first().filter(|_| report.verdict == Verdict::Untested);
     why.map_or(Ok(()), |why| Err(why.to_string()))
 }

@@ -18,7 +18,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 const SCRUBBED: &str = "[secret]";
-const PLACEHOLDER_START: &str = "__SECRET_";
+pub(crate) const PLACEHOLDER_START: &str = "__SECRET_";
 /// More are hidden but not kept, and so block the deploy.
 const MOST_KEPT: usize = 200;
 

@@ -24,6 +24,8 @@ pub use queue::{Entry, Pushed, Queue};
 pub use workflows::{DeliveryTarget, Intent, State, Version, WorkflowRecord};
 
 use crate::config::Settings;
+use crate::message::UserId;
+use chrono::{DateTime, Utc};
 use database::{Database, Link};
 use schema::Dialect;
 use seal::Sealer;
@@ -77,9 +79,17 @@ impl Store {
 
 /// Times are stored as milliseconds since 1970, which both databases read alike.
 fn now() -> i64 {
-    chrono::Utc::now().timestamp_millis()
+    Utc::now().timestamp_millis()
+}
+
+fn time(millis: i64) -> DateTime<Utc> {
+    DateTime::from_timestamp_millis(millis).unwrap_or_default()
 }
 
 fn millis(duration: std::time::Duration) -> i64 {
     duration.as_millis().min(i64::MAX as u128 / 2) as i64
+}
+
+fn user(text: &str) -> Result<UserId, StoreError> {
+    text.parse().map_err(StoreError::Unreadable)
 }

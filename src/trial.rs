@@ -27,7 +27,7 @@ use crate::diagnostic::Diagnostic;
 use crate::message::UserId;
 use crate::n8n::{Ended, N8n};
 use crate::policy;
-use crate::redact::Secrets;
+use crate::redact::{PLACEHOLDER_START, Secrets};
 use crate::services::Services;
 use crate::workflow::{Node, Workflow, strings_mut};
 use copy::Copy;
@@ -210,7 +210,7 @@ pub(crate) fn without_secrets(mut workflow: Workflow, secrets: &Secrets) -> Work
     secrets.clone().hide_workflow(&mut workflow);
     let values = workflow.nodes.iter_mut().flat_map(|node| node.parameters.values_mut());
     for text in values.flat_map(strings_mut) {
-        *text = text.replace("__SECRET_", SECRET_STAND_IN);
+        *text = text.replace(PLACEHOLDER_START, SECRET_STAND_IN);
     }
     workflow
 }

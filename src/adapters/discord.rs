@@ -80,7 +80,7 @@ impl Discord {
     ) -> Result<(), DiscordError> {
         let me = persist(&mut reporter, || self.sign_in()).await?;
         let channel = send::DiscordChannel::new(Arc::new(self.http(me)), self.catalog.clone())?;
-        self.runtime.attach(Platform::Discord, Arc::new(channel)).await;
+        self.runtime.attach(Platform::Discord, Arc::new(channel));
         loop {
             reporter.standby();
             let receiving = self.receive(me, &leadership, reporter.clone());

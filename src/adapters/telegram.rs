@@ -74,7 +74,7 @@ impl Telegram {
         }
         let Receiver { bot, runtime, .. } = &*self.receiver;
         let channel = send::TelegramChannel { bot: bot.clone(), catalog: self.catalog };
-        runtime.attach(Platform::Telegram, Arc::new(channel)).await;
+        runtime.attach(Platform::Telegram, Arc::new(channel));
         if self.webhook.is_some() {
             reporter.up();
             return std::future::pending().await;

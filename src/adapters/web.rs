@@ -72,7 +72,7 @@ impl Web {
     pub async fn run(self, mut reporter: Reporter) -> Result<(), Infallible> {
         let _closes = self.closing.drop_guard_ref();
         let screen = Screen { transcripts: self.transcripts.clone(), file: Bytes::new() };
-        self.runtime.attach(Platform::Terminal, Arc::new(screen)).await;
+        self.runtime.attach(Platform::Terminal, Arc::new(screen));
         reporter.up();
         loop {
             tokio::time::sleep(TIDY_EVERY).await;

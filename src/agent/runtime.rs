@@ -57,7 +57,7 @@ impl Runtime {
     }
 
     /// Starts answering on a platform, beginning with what an earlier run left unfinished.
-    pub async fn attach(&self, platform: Platform, channel: Arc<dyn Channel>) {
+    pub fn attach(&self, platform: Platform, channel: Arc<dyn Channel>) {
         let channels = &self.0.channels;
         let replaced =
             channels.write().unwrap_or_else(PoisonError::into_inner).insert(platform, channel);

@@ -40,7 +40,7 @@ impl Composer<'_> {
         let mut failures: Vec<_> = errors(&report).cloned().collect();
         if failures.is_empty() && report.cases.iter().all(|case| case.failure.is_some()) {
             // The samples may be to blame, and the model may know that.
-            let doubts = report.diagnostics().iter().filter(|it| it.code == "run-failed");
+            let doubts = report.diagnostics.iter().filter(|it| it.code == "run-failed");
             failures.extend(doubts.filter_map(|doubt| review.raise_once(doubt)));
         }
         // What failed before is not this change's to repair, unless it is meant as the repair.
@@ -49,7 +49,7 @@ impl Composer<'_> {
             let before = caller.run(original).await;
             failures.retain(|new| {
                 !before
-                    .diagnostics()
+                    .diagnostics
                     .iter()
                     .any(|old| (&old.code, &old.node) == (&new.code, &new.node))
             });
@@ -66,5 +66,5 @@ impl Caller<'_> {
 }
 
 fn errors(report: &Report) -> impl Iterator<Item = &Diagnostic> {
-    report.diagnostics().iter().filter(|it| it.is_error())
+    report.diagnostics.iter().filter(|it| it.is_error())
 }

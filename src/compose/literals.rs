@@ -1,5 +1,6 @@
 //! Lifts the literal values out of a text. It never reads what the words mean.
 
+use crate::redact::PLACEHOLDER_START;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -27,7 +28,7 @@ pub fn literals(text: &str) -> impl Iterator<Item = (Kind, &str)> {
             kinds.into_iter().find_map(|(kind, at)| Some((kind, found.get(at)?.as_str())))?;
         let value = value.trim_end_matches(['.', ',', ';', ':', '!', '?', ')']);
         let digits = value.chars().filter(char::is_ascii_digit).count();
-        let is_id = (value.len() >= 6 && digits >= 2) || value.starts_with("__SECRET_");
+        let is_id = (value.len() >= 6 && digits >= 2) || value.starts_with(PLACEHOLDER_START);
         (kind != Kind::Id || is_id).then_some((kind, value))
     })
 }

@@ -4,7 +4,7 @@ use super::form::Entries;
 use super::{CredentialError, Credentials, Keyring};
 use crate::catalog::Catalog;
 use crate::policy::credential_hosts;
-use crate::redact::{Secrets, digest};
+use crate::redact::{PLACEHOLDER_START, Secrets, digest};
 use crate::store::teams::WAITING_DAYS;
 use crate::team::Actor;
 use crate::workflow::{Node, Workflow};
@@ -174,7 +174,7 @@ fn carried(index: usize, node: &Node, pasted: &[(&str, &str)]) -> Option<Carried
         pairs.iter().enumerate().find_map(|(at, pair)| {
             let (name, value) = (pair["name"].as_str()?, pair["value"].as_str()?);
             let (placeholder, secret) = pasted.iter().find(|(it, _)| value.contains(it))?;
-            let is_fixed = !value.contains("{{") && value.matches("__SECRET_").count() == 1;
+            let is_fixed = !value.contains("{{") && value.matches(PLACEHOLDER_START).count() == 1;
             let value = value.trim_start_matches('=').replace(placeholder, secret);
             let entries = [("name".into(), name.to_owned()), ("value".into(), value)].into();
             is_fixed.then(|| Carried { node: index, carrier, at, host: host.clone(), entries })

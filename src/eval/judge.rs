@@ -28,7 +28,7 @@ pub async fn works(
         let recorded = Some(replies(check, workflow)?);
         let options = Options { input: check.input.clone(), recorded, live_reads: false };
         let report = trial::run(services, UserId::OPERATOR, workflow, secrets, &options).await;
-        let why = || report.diagnostics().first().map(ToString::to_string).unwrap_or_default();
+        let why = || report.diagnostics.first().map(ToString::to_string).unwrap_or_default();
         // With the input and the replies fixed, further runs differ only in what the check leaves open.
         meets(check, report.cases.first().ok_or_else(why)?)?;
     }

@@ -10,10 +10,3 @@ pub use audit::AuditEntry;
 pub use backup::BackupError;
 pub use credentials::{Grant, Origin, UserCredential};
 pub use waiting::{Verdict, WAITING_DAYS};
-
-use super::StoreError;
-use crate::message::UserId;
-
-fn user(text: &str) -> Result<UserId, StoreError> {
-    text.parse().map_err(StoreError::Unreadable)
-}

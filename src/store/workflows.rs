@@ -2,7 +2,7 @@
 
 mod lookup;
 
-use super::{Store, StoreError, now};
+use super::{Store, StoreError, now, time, user};
 use crate::message::{Chat, UserId};
 use crate::redact::{Secrets, digest};
 use crate::workflow::Workflow;
@@ -262,12 +262,4 @@ pub(super) fn record(row: &AnyRow) -> Result<WorkflowRecord, StoreError> {
         state: known.ok_or_else(|| StoreError::Unreadable(format!("`{state}` is not a state")))?,
         updated_at: time(row.try_get("updated_at")?),
     })
-}
-
-fn user(text: &str) -> Result<UserId, StoreError> {
-    text.parse().map_err(StoreError::Unreadable)
-}
-
-pub(super) fn time(millis: i64) -> DateTime<Utc> {
-    DateTime::from_timestamp_millis(millis).unwrap_or_default()
 }

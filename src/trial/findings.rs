@@ -1,7 +1,7 @@
 //! Judges the runs.
 //!
-//! A finding is an error only if two things agree: a run showed it, and the workflow's own text
-//! shows that no data would avoid it. What made-up data may have caused is a warning.
+//! A finding is an error if a run showed it and no data would avoid it, or if a step failed on data
+//! of which none was made up. What made-up data may have caused is a warning.
 
 use super::copy::ENDLESS_CODE;
 use super::flow::{Flow, Place};
@@ -74,8 +74,8 @@ impl Judge<'_> {
         };
         let step = &self.steps.all[at];
         let is_given = !outcome.feed.given.is_empty();
-        let needs_file =
-            step.node.parameters.values().flat_map(strings).any(|it| it.contains("inary"));
+        let names_a_file = |it: &str| it.contains("binary") || it.contains("Binary");
+        let needs_file = step.node.parameters.values().flat_map(strings).any(names_a_file);
         let is_runner_down =
             ["Task request timed out", "task runner"].iter().any(|it| why.contains(it));
         let is_excused = step.role == Role::Live || needs_file || is_runner_down;
@@ -100,7 +100,7 @@ impl Judge<'_> {
         Some(finding.on(self.steps.name(at)))
     }
 
-    /// Whether any data that leads to a step was made up.
+    /// Whether any data in the run was made up. A step can read a branch that does not lead to it.
     fn follows_invented(&self, outcome: &Outcome<'_>, at: usize) -> bool {
         outcome.feed.is_partly_given
             || self.steps.order.iter().any(|&earlier| {
@@ -238,6 +238,7 @@ impl Judge<'_> {
             self.outcomes.iter().all(|it| it.items(&step.node.name, exit).next().is_none())
         };
         let unused = self.steps.exits(at).into_iter().filter(is_unused);
+        let unused = unused.filter(|&exit| step.error_output() != Some(exit));
         let unused = unused.filter(|_| step.role == Role::Real && !clean.is_empty());
         let findings = unused.filter_map(|exit| {
             let names = outputs::names(step.node, self.catalog);

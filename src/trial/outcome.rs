@@ -16,16 +16,12 @@ const MOST_ENTRIES: usize = 20;
 /// All that one value may show, in characters.
 const ROOM: usize = 1_500;
 const MOST_EFFECTS_OF_A_STEP: usize = 3;
-/// Stood in, though they touch nothing outside.
-const INWARD: [&str; 13] = [
-    "code",
+/// Stood in, though they touch nothing outside. Code is stood in just because it might.
+const INWARD: [&str; 9] = [
     "compression",
     "convertToFile",
     "crypto",
-    "executionData",
     "extractFromFile",
-    "function",
-    "functionItem",
     "html",
     "htmlExtract",
     "merge",
@@ -61,7 +57,11 @@ impl<'a> Outcome<'a> {
     /// The step at which the run failed, and why.
     pub fn failure(&self) -> Option<(Option<usize>, String)> {
         let RunError { node, message } = self.run.error.as_ref()?;
-        let at = node.as_ref().and_then(|name| self.copy.owners.get(name)).copied();
+        // A run's error has only an excerpt of the name, with its white space collapsed.
+        let owners = &self.copy.owners;
+        let by_excerpt =
+            |name| owners.iter().find(|it| redact::excerpt(it.0) == name).map(|it| it.1);
+        let at = node.as_deref().and_then(|it| owners.get(it).or_else(|| by_excerpt(it))).copied();
         let helpers =
             self.copy.owners.iter().filter(|(name, _)| name.starts_with(&self.copy.start));
         let message =

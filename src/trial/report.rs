@@ -70,10 +70,6 @@ pub struct Response {
 }
 
 impl Report {
-    pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.diagnostics
-    }
-
     pub(super) fn without_runs(verdict: Verdict, why: Diagnostic) -> Self {
         Self {
             verdict,

@@ -26,7 +26,9 @@ impl Sampler<'_> {
         let shape = if failed { Some(&error) } else { step.output.map(|it| &it.fields) };
         let mut item = self.object(&place, self.wants.of(place.origin), shape, nth);
         if step.kind == "webhook" {
-            item.retain(|part, _| !matches!(part.as_str(), "jwtPayload"));
+            if step.text("authentication") != "jwtAuth" {
+                item.shift_remove("jwtPayload");
+            }
             if step.takes_query() {
                 item.insert("body".into(), json!({}));
             }

@@ -68,15 +68,16 @@ pub fn mark_for_sweep(workflow: &mut crate::workflow::Workflow, life: Duration) 
     }
 }
 
-/// Deletes the copies whose time is up, whoever made them.
+/// Deletes the copies whose time is up, whoever made them. One that stays does not shield the rest.
 pub async fn sweep(n8n: &N8n) -> Result<(), N8nError> {
+    let mut swept = Ok(());
     for stored in n8n.workflows_named("Flowright trial").await? {
         let expiry = stored.name.strip_prefix(NAME).and_then(|it| it.parse::<DateTime<Utc>>().ok());
         if stored.has_node_id(MARK) && expiry.is_some_and(|expiry| expiry < Utc::now()) {
-            n8n.delete(&stored.id).await?;
+            swept = swept.and(n8n.delete(&stored.id).await);
         }
     }
-    Ok(())
+    swept
 }
 
 async fn start(n8n: &N8n, id: &str, copy: &Copy, feeds: &[Feed]) -> Result<(), N8nError> {

@@ -44,7 +44,7 @@ async fn tried_in(sandbox: &Sandbox, workflow: &Value, options: Options) -> Repo
 }
 
 fn codes(report: &Report) -> Vec<(Severity, &str)> {
-    report.diagnostics().iter().map(|it| (it.severity, &*it.code)).collect()
+    report.diagnostics.iter().map(|it| (it.severity, &*it.code)).collect()
 }
 
 /// The real n8n, behind a proxy that keeps each request, and may answer webhook calls itself.

@@ -33,7 +33,7 @@ pub fn tell(outcome: &mut Outcome, report: Option<&Report>, options: &Options) {
     }));
     let cases = &report.cases[..report.cases.len().min(MOST_CASES)];
     cases.iter().for_each(|case| tell_case(outcome, case));
-    let untold = report.diagnostics().iter().filter(|found| {
+    let untold = report.diagnostics.iter().filter(|found| {
         let mut failures = cases.iter().filter_map(|case| case.failure.as_ref());
         !failures.any(|it| it.node == found.node && found.message.ends_with(&it.message))
     });

@@ -1,8 +1,7 @@
 //! Which of n8n's credentials each user may use. Their secrets are in n8n alone.
 
-use super::user;
 use crate::message::UserId;
-use crate::store::{Store, StoreError, now};
+use crate::store::{Store, StoreError, now, user};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct UserCredential {

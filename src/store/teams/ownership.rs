@@ -1,9 +1,8 @@
 //! Who else may see a workflow, whose it becomes, and who was removed.
 
-use super::user;
 use crate::message::UserId;
 use crate::redact::digest;
-use crate::store::{Store, StoreError, WorkflowRecord, now};
+use crate::store::{Store, StoreError, WorkflowRecord, now, user};
 
 impl Store {
     /// Anyone's workflow. It is for admins' work; all else goes through [`Self::workflow_of`].

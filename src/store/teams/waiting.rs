@@ -1,8 +1,7 @@
 //! Drafts that wait for a credential or an approval, and the requests for approval.
 
-use super::user;
 use crate::message::UserId;
-use crate::store::{Store, StoreError, now};
+use crate::store::{Store, StoreError, now, user};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

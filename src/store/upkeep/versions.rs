@@ -1,8 +1,7 @@
 //! A workflow's versions after the first.
 
 use crate::message::Chat;
-use crate::store::workflows::time;
-use crate::store::{Store, StoreError, Version, WorkflowRecord, now};
+use crate::store::{Store, StoreError, Version, WorkflowRecord, now, time};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 

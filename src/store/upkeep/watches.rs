@@ -1,8 +1,8 @@
 //! What the watcher knows of each workflow.
 
 use crate::message::UserId;
-use crate::store::workflows::{record, time};
-use crate::store::{Store, StoreError, WorkflowRecord};
+use crate::store::workflows::record;
+use crate::store::{Store, StoreError, WorkflowRecord, time};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -65,7 +65,7 @@ impl Bot {
         let services = sandbox.services().await;
         let platform = Arc::<Recording>::default();
         let runtime = Runtime::new(Agent::new(services.clone()));
-        runtime.attach(Platform::Telegram, platform.clone()).await;
+        runtime.attach(Platform::Telegram, platform.clone());
         Self { model, services, runtime, platform, _sandbox: sandbox }
     }
 

@@ -93,7 +93,7 @@ async fn long_queues_for_many_chats_do_not_hold_up_a_short_one() {
         bot.runtime.notify(to(id), news.clone()).await.unwrap();
     }
     let restarted = Runtime::new(Agent::new(bot.services.clone()));
-    restarted.attach(Platform::Telegram, bot.platform.clone()).await;
+    restarted.attach(Platform::Telegram, bot.platform.clone());
     let place = || bot.platform.sent.lock().unwrap().iter().position(|sent| sent.0 == to(late));
     assert!(eventually("the short queue", async || place()).await < 16 * 30);
 }
@@ -109,7 +109,7 @@ async fn what_was_accepted_is_finished_in_order_after_a_restart() {
     assert!(user.workflows().await.is_empty());
 
     let restarted = Runtime::new(Agent::new(bot.services.clone()));
-    restarted.attach(Platform::Telegram, bot.platform.clone()).await;
+    restarted.attach(Platform::Telegram, bot.platform.clone());
     bot.reply_to(&yes).await.has("Survivor is live");
     bot.reply_to(&list).await.has("Survivor: switched on");
     let inbox = bot.services.store.inbox();

@@ -31,6 +31,7 @@ async fn nothing_that_could_call_out_runs() {
     .await;
     assert_eq!((report.verdict, report.not_reached.len()), (Verdict::Passed, 0), "{report}");
     assert!(report.not_exercised[1].ends_with("Read, Feed, Call, Peek, Sql, Unknown."), "{report}");
+    assert!(report.cases[0].effects.iter().any(|it| it.node == "Call"), "{report}");
     assert_eq!(service.requests().len(), 0);
 }
 

@@ -133,3 +133,10 @@ async fn a_loop_with_no_way_out() {
     assert_eq!(codes(&report), [(Error, "endless-loop")], "{report}");
     assert_eq!(report.not_reached, ["Aside"]);
 }
+
+#[tokio::test]
+async fn failing_code_whatever_its_name_and_words() {
+    let script = "const preliminary = null; return preliminary.map(it => it)";
+    let workflow = chain([code("Sum  up ", "runOnceForAllItems", script)]);
+    exposes(workflow, Error, "run-failed", "Sum  up ").await;
+}
