@@ -2,6 +2,7 @@
 
 use super::Request;
 use super::literals::{Kind as Literal, literals};
+use super::values::Values;
 use crate::catalog::{Catalog, Field, Kind};
 use crate::diagnostic::Diagnostic;
 use crate::plan::Plan;
@@ -86,10 +87,12 @@ pub fn unused<'w>(words: &str, workflows: impl Iterator<Item = &'w Workflow>) ->
         let parameters = ["document", "repository", "channel", "base", "form", "id", "chat"];
         parameters.iter().filter_map(|name| id_in(link, name)).any(|id| has(&id))
     };
+    let values = Values::new(words);
+    let is_an_example = |value: &str| values.query_examples().any(|it| it.1 == value && has(it.0));
     let is_used = |(kind, value): &(Literal, &str)| match kind {
         Literal::Url => strings(&all).any(|it| stands_for(it, value)) || gives_an_id(value),
         Literal::Path => has(value.split('/').next().unwrap_or_default()),
-        Literal::Email | Literal::Id => has(value),
+        Literal::Email | Literal::Id => has(value) || is_an_example(value),
     };
     let unused: indexmap::IndexSet<_> =
         literals(words).filter(|it| !is_used(it)).map(|it| it.1).collect();

@@ -12,7 +12,7 @@ mod statement;
 mod syntax;
 mod translate;
 
-pub use agreement::agree;
+pub use agreement::{agree, is_too_hard};
 pub use departures::{barred_requests, complete_texts, departures};
 pub use functions::Functions;
 pub use grammar::{Limits, grammar};

@@ -22,6 +22,7 @@ pub struct Values<'a> {
 impl<'a> Values<'a> {
     pub fn new(text: &'a str) -> Self {
         static QUOTATION: LazyLock<Regex> = LazyLock::new(|| regex(r#"["“«„][^"”»“\n]+["”»“]"#));
+        static IN_BRACES: LazyLock<Regex> = LazyLock::new(|| regex(r"\{+ ?([A-Za-z_]\w*) ?\}+"));
         let mut values = Self { text, shown: String::new(), urls: of_kind(text, Kind::Url) };
         values.shown = values.masked(text);
         let blank = |(field, value)| {
@@ -32,7 +33,7 @@ impl<'a> Values<'a> {
             let fill = |text: String, (word, blank): &(Regex, String)| {
                 word.replace(&text, blank).into_owned()
             };
-            blanks.iter().fold(quotation[0].to_owned(), fill)
+            blanks.iter().fold(IN_BRACES.replace_all(&quotation[0], "<$1>").into_owned(), fill)
         };
         let shown = QUOTATION.replace_all(&values.shown, with_blanks).into_owned();
         Self { shown, ..values }
@@ -66,7 +67,7 @@ impl<'a> Values<'a> {
         // A value such as "open" or 2 may be a fixed part of the URL by chance.
         let is_called = !of_kind(self.text, Kind::Path).is_empty();
         let is_an_id = move |(_, value): &(&str, &str)| {
-            is_called && value.len() > 2 && value.contains(|it: char| it.is_ascii_digit())
+            is_called && value.len() > 1 && value.contains(|it: char| it.is_ascii_digit())
         };
         self.urls.iter().map(move |url| {
             let examples = self.query_examples().chain(self.json_values().filter(is_an_id));
@@ -83,7 +84,8 @@ impl<'a> Values<'a> {
 
     /// The names and values in an example query, such as `?city=Cork`.
     pub fn query_examples(&self) -> impl Iterator<Item = (&str, &str)> {
-        static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| regex(r"[?&](\w+)=([\w-]+(?:\.\d+)?)"));
+        static EXAMPLE: LazyLock<Regex> =
+            LazyLock::new(|| regex(r"[?&](\w+)=([\w.+-]+@[\w-]+(?:\.[\w-]+)+|[\w-]+(?:\.\d+)?)"));
         pairs(&EXAMPLE, &self.shown).take(MAX_EXAMPLES)
     }
 
@@ -197,6 +199,14 @@ impl<'a> Values<'a> {
         DURATION.find_iter(&self.shown).map(|found| found.as_str()).collect()
     }
 
+    /// How many times of day stand outside quotations, as in 7pm, 9:30 and 5h40.
+    pub fn clock_times(&self) -> usize {
+        static TIME: LazyLock<Regex> = LazyLock::new(|| {
+            regex(r#"(?i)["“«„][^"”»“\n]+["”»“]|\b(\d\d?(?:[:h]\d\d| ?[ap]\.?m\b| Uhr\b))"#)
+        });
+        TIME.captures_iter(&self.shown).filter(|found| found.get(1).is_some()).count()
+    }
+
     /// Words with a hyphen in them, as the names of headers have.
     pub fn hyphenated(&self) -> Vec<String> {
         static HYPHENATED: LazyLock<Regex> =
@@ -229,7 +239,7 @@ pub fn url_label(at: usize) -> String {
 
 fn json_values(text: &str) -> impl Iterator<Item = (&str, &str)> {
     static PAIR: LazyLock<Regex> =
-        LazyLock::new(|| regex(r#""(\w+)":\s*("[^"\n]*"|-?\d+(?:\.\d+)?)"#));
+        LazyLock::new(|| regex(r#""(\w+)":\s*("[^"\n]*"|-?\d+(?:\.\d+)?|true|false)"#));
     pairs(&PAIR, text).map(|(key, value)| (key, value.trim_matches('"')))
 }
 

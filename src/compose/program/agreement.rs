@@ -13,10 +13,38 @@ const PLUMBING: [&str; 4] = ["if", "set", "split", "respond"];
 
 /// Wording and the form of the code do not count, nor does an answer that only the first gives.
 pub fn agree(first: &Plan, second: &Plan, values: &Values<'_>) -> bool {
-    let answers = |plan: &Plan| plan.steps.iter().any(|it| it.op == "respond");
-    let with_answers = answers(second);
+    let with_answers = second.steps.iter().any(|it| it.op == "respond");
     let gist = |plan| (effects(plan), ingredients(plan, values, with_answers));
     gist(first) == gist(second)
+        && unconditional(first).zip(unconditional(second)).is_none_or(|(a, b)| a == b)
+        && (!with_answers || answers(first, values) == answers(second, values))
+}
+
+/// Whether a plan makes several decisions, one of them on what a call gave. A small model gets
+/// those wrong, and in the same way each time.
+pub fn is_too_hard(plan: &Plan) -> bool {
+    let decisions = plan.steps.iter().filter(|it| it.op == "if").map(|it| it.argument("when"));
+    let decisions: BTreeSet<_> = decisions.collect();
+    let mut calls = plan.steps.iter().filter(|it| matches!(&*it.op, "http" | "agent"));
+    decisions.len() > 1 && calls.any(|call| decisions.iter().any(|it| it.contains(&call.name)))
+}
+
+/// How many effects come before a plan's first decision, if it has one.
+fn unconditional(plan: &Plan) -> Option<usize> {
+    let before = &plan.steps[..plan.steps.iter().position(|it| it.op == "if")?];
+    Some(before.iter().filter(|it| !PLUMBING.contains(&&*it.op)).count())
+}
+
+/// Each status of an answer, with each of the request's words that its body has as a key.
+fn answers<'p>(plan: &'p Plan, values: &Values<'_>) -> BTreeSet<(u64, &'p str)> {
+    let words = values.keys();
+    let fields = |step: &'p Step| {
+        let status = step.args.get("status").and_then(Value::as_u64).unwrap_or(200);
+        let body = step.args.get("json").and_then(Value::as_object);
+        body.into_iter().flatten().map(move |(key, _)| (status, key.as_str()))
+    };
+    let all = plan.steps.iter().filter(|it| it.op == "respond").flat_map(fields);
+    all.filter(|(_, key)| words.contains(key)).collect()
 }
 
 fn effects(plan: &Plan) -> BTreeSet<String> {
@@ -35,6 +63,9 @@ fn ingredients(plan: &Plan, values: &Values<'_>, with_answers: bool) -> BTreeSet
         Regex::new(r"[A-Za-z_]\w*(?:: )?|\d+(?:\.\d+)?| (?:[-*/]|[<>]=?) ")
             .expect("a valid pattern")
     });
+    // The translator's own guesses at where a list or the body is.
+    static GUESS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[\w.]+ \?\? (?:body\)|all\()").expect("a valid pattern"));
     let mut code = String::new();
     for step in plan.steps.iter().skip(1).filter(|it| with_answers || it.op != "respond") {
         for (name, value) in &step.args {
@@ -56,7 +87,7 @@ fn ingredients(plan: &Plan, values: &Values<'_>, with_answers: bool) -> BTreeSet
         false => !matches!(*it, "0" | "200"),
     };
     TOKEN
-        .find_iter(&code)
+        .find_iter(&GUESS.replace_all(&code, ""))
         .map(|it| it.as_str())
         .filter(counts)
         .map(|it| same_test(it).to_owned())
@@ -87,7 +118,7 @@ fn write_code(value: &Value, code: &mut String) {
         Value::Array(items) => items.iter().for_each(|it| write_code(it, code)),
         Value::String(text) => {
             let expressions = text.split("{{").skip(1).flat_map(|it| it.split("}}").next());
-            expressions.for_each(|it| *code += &format!(" {it}"));
+            expressions.for_each(|it| *code += &format!(" {}", it.replace(": ", " ")));
         }
         Value::Number(number) => *code += &format!(" {number}"),
         Value::Bool(_) | Value::Null => {}

@@ -29,7 +29,9 @@ pub fn complete_texts(plan: &mut Plan, values: &Values<'_>) {
 
 /// Each message is advice that the model can follow.
 pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -> Vec<Diagnostic> {
-    let arguments = json!(plan.steps.iter().map(|step| &step.args).collect::<Vec<_>>());
+    // A webhook's path often has the word that a text lacks.
+    let steps = plan.steps.iter().filter(|step| step.op != "webhook");
+    let arguments = json!(steps.map(|step| &step.args).collect::<Vec<_>>());
     let written = format!("{arguments} {}", strings(&arguments).collect::<Vec<_>>().join(" "));
     let is_read = |field: &str| written.contains(&format!(".{field}"));
     let samples = values.samples(is_read);
@@ -37,10 +39,12 @@ pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -
 
     let has = |piece: &str| written.to_lowercase().contains(&piece.trim().to_lowercase());
     for text in values.quotations().into_iter().filter(|it| !samples.contains(it)) {
-        if !text.split(['<', '>']).step_by(2).all(has) {
+        let is_path = of_kind(text, Kind::Path).first().is_some_and(|it| text[1..] == **it);
+        if !is_path && !text.split(['<', '>']).step_by(2).all(has) {
             advice.push(format!("use the exact text \"{text}\""));
         }
     }
+    advice.extend(made_up_values(plan, values, &samples));
     let unused = values.headers().into_iter().filter(|it| !has(it));
     advice.extend(unused.map(|name| format!("use the header {name}")));
     let is_identifier =
@@ -71,21 +75,43 @@ pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -
     advice.into_iter().map(|it| Diagnostic::error("departs-from-request", it)).collect()
 }
 
-/// The GETs that a plan makes to a URL which the request gives only once, and for another method.
+/// What the request does not have: a number for a service, or the opposite of a flag in its JSON.
+fn made_up_values(plan: &Plan, values: &Values<'_>, samples: &[&str]) -> Vec<String> {
+    let mut advice = Vec::new();
+    for step in plan.steps.iter().filter(|step| step.op.contains('.')) {
+        let is_new = |it: &Value| it.is_number() && !values.numbers().contains(&&*it.to_string());
+        let names = step.args.iter().filter(|(_, value)| is_new(value));
+        advice.extend(names.map(|(name, _)| format!("do not make up {name}")));
+    }
+    let bodies = plan.steps.iter().filter_map(|step| step.args.get("json")?.as_object());
+    for (key, value) in bodies.flatten().filter(|(_, value)| value.is_boolean()) {
+        let given = values.json_values().filter(|it| it.0 == key && !samples.contains(&it.1));
+        if given.count() > 0 && !values.keys().contains(&&*value.to_string()) {
+            advice.push(format!("never set {key} to {value}"));
+        }
+    }
+    advice
+}
+
+/// The second kind of request that a plan makes to a URL which the request gives only once: a
+/// method that the request does not name, or else the GET.
 pub fn barred_requests(plan: &Plan, values: &Values<'_>) -> Vec<(String, String)> {
     let methods = values.methods();
     let is_used = |method: &&str| plan.steps.iter().any(|it| it.argument("method") == *method);
     let lacks_a_method = values.urls.len() == 1 && !methods.iter().all(is_used);
-    let is_barred = |(label, url): &(String, String)| {
-        let calls = plan.steps.iter().filter(|it| it.op == "http" && it.argument("url") == *url);
-        let used: Vec<_> = calls.map(|it| it.argument("method")).collect();
-        let is_doubled = used.iter().any(|it| it != "GET" && methods.contains(&it.as_str()));
-        used.iter().any(|it| it == "GET")
-            && values.shown.matches(label).count() == 1
-            && (is_doubled || lacks_a_method)
+    let barred = |(label, url): (String, String)| {
+        let calls = plan.steps.iter().filter(|it| it.op == "http" && it.argument("url") == url);
+        let (reads, writes): (Vec<_>, Vec<_>) =
+            calls.map(|it| it.argument("method")).partition(|it| it == "GET");
+        let read =
+            reads.into_iter().next().filter(|_| values.shown.matches(&label).count() == 1)?;
+        match writes.into_iter().next() {
+            Some(write) if !methods.contains(&&*write) => Some((write, label)),
+            None if !lacks_a_method => None,
+            _ => Some((read, label)),
+        }
     };
-    let urls = (0..).map(url_label).zip(values.all_urls());
-    urls.filter(is_barred).map(|(label, _)| ("GET".into(), label)).collect()
+    (0..).map(url_label).zip(values.all_urls()).filter_map(barred).collect()
 }
 
 /// Whether a plan does some work and then answers with an error, whatever happened.

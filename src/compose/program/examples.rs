@@ -48,7 +48,7 @@ impl Example {
     }
 }
 
-/// What a question has in any language: a path or none, methods, URLs, statuses and services.
+/// What a question has in any language: a path or none, methods, URLs, statuses, headers, services.
 fn outline(question: &str) -> HashSet<String> {
     let (request, services) = question.split_once("\nUse ").unwrap_or((question, ""));
     let values = Values::new(request);
@@ -57,8 +57,11 @@ fn outline(question: &str) -> HashSet<String> {
     let services =
         services.split(')').flat_map(|it| Some(it.split_once('(')?.0.trim_matches([',', ' '])));
     let statuses = (!values.statuses().is_empty()).then_some("status");
-    let marks = values.methods().into_iter().chain(services).chain(statuses).chain([trigger]);
-    // The trigger counts twice, since it decides the first line.
+    // A header counts twice, since few examples show how to read or send one.
+    let headers = ["header", "header again"].into_iter().filter(|_| !values.headers().is_empty());
+    let marks = values.methods().into_iter().chain(services).chain(statuses).chain(headers);
+    let marks = marks.chain([trigger]);
+    // So does the trigger, since it decides the first line.
     marks.map(str::to_owned).chain([format!("{trigger} again"), format!("{urls} URLs")]).collect()
 }
 

@@ -53,7 +53,10 @@ impl<'a> Functions<'a> {
         };
         let addresses = of_kind(&words, Kind::Email).len();
         let is_about_mail = addresses > 1 || words.to_lowercase().contains("mail");
-        let is_sample = values.json_values().any(|(_, value)| value.contains('@'));
+        let is_sample = values
+            .json_values()
+            .chain(values.query_examples())
+            .any(|(_, value)| value.contains('@'));
         if addresses > 0 && is_about_mail && !is_sample && !offered.iter().any(|it| mails(it)) {
             offered.extend(catalog.operation("emailSend.send"));
         }
@@ -123,8 +126,20 @@ fn of_service<'a>(
         essential_arguments(catalog, &it.id).into_iter().map(|it| it.name.as_str()).collect()
     };
     let lacks_ids = !words.contains('#') && of_kind(words, Kind::Id).len() < 2;
+    let lacks_number = |parameter: &&str| {
+        let (thing, words) = (parameter.strip_suffix("Number"), words.to_lowercase());
+        let follows = |it: &str| it.trim_start().starts_with(|it: char| it.is_ascii_digit());
+        thing.is_some_and(|it| !words.contains("number") && !words.split(it).skip(1).any(follows))
+    };
     let needs_ids = |it: &Operation| {
-        lacks_ids && parameters(it).iter().filter(|it| it.ends_with("Id")).count() > 1
+        let wanted = parameters(it);
+        let ids = wanted.iter().filter(|it| it.ends_with("Id")).count();
+        lacks_ids && (ids > 1 || wanted.iter().any(lacks_number))
+    };
+    let has_no_id = !words.contains('#') && of_kind(words, Kind::Id).is_empty();
+    let can_list = |it: &Operation| {
+        it.id.ends_with(".getAll")
+            && !(has_no_id && parameters(it).iter().any(|it| it.ends_with("Id")))
     };
     let best = *recalled.first()?;
     let steps = Pattern::builtin().iter().flat_map(|pattern| &pattern.plan.steps);
@@ -134,7 +149,7 @@ fn of_service<'a>(
     // A word such as "channel" or "file" is too little to leave what the service is mostly used for.
     let is_plausible = |it: &&'a Operation| {
         usual.is_none_or(|usual| resource(usual) == resource(it))
-            || it.id.ends_with(".getAll")
+            || can_list(it)
             || words_said(it, words) > 0
     };
     let plausible = recalled.iter().copied().filter(is_plausible).filter(|it| !needs_ids(it));

@@ -20,6 +20,8 @@ pub struct Limits {
     pub method: Option<String>,
     /// Requests that must not be made, each a method and a URL's label.
     pub barred: Vec<(String, String)>,
+    /// Whether one of them did without any URL.
+    pub needs_no_url: bool,
 }
 
 pub fn grammar(values: &Values<'_>, functions: &Functions<'_>, limits: &Limits) -> String {
@@ -29,8 +31,9 @@ pub fn grammar(values: &Values<'_>, functions: &Functions<'_>, limits: &Limits) 
     let fields = fields.chain(functions.outputs.iter().copied());
     let fields: IndexSet<_> = fields.collect();
     let singulars = fields.iter().flat_map(|it| it.strip_suffix('s')).filter(|it| it.len() > 2);
+    let is_free = |name: &&str| !RESERVED.split_whitespace().any(|it| it == *name);
     let variables = fields.iter().copied().chain(singulars).chain(LOCALS.split(' '));
-    let variables = variables.filter(|name| !RESERVED.split_whitespace().any(|it| it == *name));
+    let given = fields.iter().copied().chain(["body", "headers"]);
     let statuses = values.statuses();
     // Left the choice, a small model forgets the status.
     let reply_end =
@@ -41,7 +44,8 @@ pub fn grammar(values: &Values<'_>, functions: &Functions<'_>, limits: &Limits) 
         ("call", calls(values, functions, limits)),
         ("field", fields.iter().copied().chain(["data"]).map(literal).collect()),
         ("header-name", headers.iter().map(|it| literal(it)).chain(["text".into()]).collect()),
-        ("variable", variables.map(literal).collect()),
+        ("variable", variables.filter(is_free).map(literal).collect()),
+        ("given", given.filter(is_free).map(literal).collect()),
         ("status", statuses.into_iter().chain(["200"]).map(literal).collect()),
     ];
     let rule = |(name, choices): (&str, IndexSet<String>)| {
@@ -73,7 +77,7 @@ fn triggers(values: &Values<'_>, functions: &Functions<'_>, limits: &Limits) -> 
 
 fn calls(values: &Values<'_>, functions: &Functions<'_>, limits: &Limits) -> IndexSet<String> {
     // With nothing else to call, a label that stands for nothing leads to a question for the user.
-    let urls = values.urls.len().max(usize::from(!functions.are_named));
+    let urls = values.urls.len().max(usize::from(!functions.are_named && !limits.needs_no_url));
     let mut calls = IndexSet::new();
     for label in (0..urls).map(url_label) {
         for method in request_methods(values, &label) {

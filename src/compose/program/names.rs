@@ -70,7 +70,7 @@ impl<'a> Names<'a> {
     /// A term as the argument of a step.
     pub fn value(&self, term: &Term) -> Result<Value, String> {
         Ok(match (&term.shape, self.bound.get(&term.code)) {
-            (Shape::Constant(Value::String(text)), _) => as_text(text).into(),
+            (Shape::Constant(Value::String(text)), _) => self.with_blanks(text).into(),
             (Shape::Constant(value), _) | (_, Some(Meaning::Value { value, .. })) => value.clone(),
             (Shape::Text(parts), _) => {
                 let part = |part| match self.value(part)? {
@@ -132,6 +132,10 @@ impl<'a> Names<'a> {
                 (None, Some(_)) if !is_list(0) && self.may_name_the_body(&name.name) => {
                     (format!("({} ?? body)", name.name), name.span.end)
                 }
+                // A function that is called here has not become a step, and is no field either.
+                (None, None) if matches!(name.chain.first(), Some(Link::Call { .. })) => {
+                    (self.strict().undeclared(&name.name)?, name.span.end)
+                }
                 (None, _) => (self.undeclared(&name.name)?, name.span.end),
             };
             code += &source[done..name.span.start];
@@ -145,6 +149,16 @@ impl<'a> Names<'a> {
             return Err("write shorter expressions".into());
         }
         Ok(code + &source[done..])
+    }
+
+    /// A text in which each blank, such as `<guest>`, holds the variable of that name.
+    fn with_blanks(&self, text: &str) -> String {
+        self.bound.iter().fold(as_text(text), |text, (name, meaning)| match meaning {
+            Meaning::Value { value, .. } if !self.values.text.contains(&format!("</{name}>")) => {
+                text.replace(&format!("<{name}>"), &text_of(value))
+            }
+            _ => text,
+        })
     }
 
     /// A URL in which each blank that is named after a variable holds that variable.

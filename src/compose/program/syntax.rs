@@ -248,12 +248,6 @@ impl Reader<'_> {
         let code = self.code(expression.span());
         let shape = match expression {
             Expression::AwaitExpression(it) => return self.term(&it.argument),
-            // A model that wants to end a call, where the grammar wants a status, pads it like this.
-            Expression::LogicalExpression(it)
-                if !it.operator.is_and() && matches!(it.left, Expression::ObjectExpression(_)) =>
-            {
-                return self.term(&it.left);
-            }
             Expression::StringLiteral(it) => Shape::Constant(it.value.as_str().into()),
             Expression::TemplateLiteral(it) => {
                 let texts = it

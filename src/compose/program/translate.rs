@@ -339,7 +339,10 @@ fn response(mut values: Vec<Value>, given: &Values<'_>) -> Value {
     let is_alone = values.len() == 1;
     let status_in = |value: &Value| {
         let number = text_of(value);
-        let may_be_one = !is_alone || number == "200" || given.statuses().contains(&&*number);
+        let may_be_one = !is_alone
+            || number == "200"
+            || given.statuses().contains(&&*number)
+            || !given.numbers().contains(&&*number);
         number.parse::<u16>().ok().filter(|it| may_be_one && (200..600).contains(it))
     };
     let status = values

@@ -1,4 +1,4 @@
-//! Asks a small model for a program until it repeats a sound one.
+//! Asks a small model for programs until two are sound, and trusts them if they agree.
 
 use crate::catalog::Operation;
 use crate::compose::program::{self, Answer, Functions, Limits};
@@ -13,8 +13,8 @@ use crate::plan::{Args, Plan, Remarks};
 use crate::workflow::compile::compile;
 
 const LONGEST_NOTE: usize = 160;
-const UNSURE: &str = "the model is too small to be trusted with this request: it wrote it in \
-                      different ways. Ask for less at once, or use a larger model";
+const UNSURE: &str = "the model is too small to be trusted with this request. Ask for less at \
+                      once, or use a larger model";
 
 /// What stays from one try to the next.
 struct Work<'a> {
@@ -66,9 +66,12 @@ impl Composer<'_> {
                 }
             };
             let advice = tried.mistakes().next().map(|it| values.masked(&it.message));
+            let is_too_hard = tried.plan.as_ref().is_some_and(program::is_too_hard);
             work.tries.push(tried);
             match advice {
-                None if !self.rails.agreement => break,
+                // After two sound programs that differ, a third that sides with one is mostly wrong.
+                None if !self.rails.agreement || work.sound_tries() > 1 => break,
+                None if is_too_hard => break,
                 None => {}
                 Some(_) if !self.rails.repair => break,
                 Some(advice) => {
@@ -122,6 +125,7 @@ impl Composer<'_> {
             plan.steps[0].args = work.schedule.clone().unwrap_or_default();
         }
         work.limits.barred.extend(program::barred_requests(&plan, work.values));
+        work.limits.needs_no_url |= plan.steps.iter().all(|it| it.op != "http");
         let (method, named) = (plan.steps[0].argument("method"), work.values.methods());
         let is_likely =
             plan.steps[0].op == "webhook" && (named.is_empty() || named.contains(&&*method));
@@ -162,6 +166,10 @@ impl<'a> Work<'a> {
             schedule: None,
             tries: Vec::new(),
         }
+    }
+
+    fn sound_tries(&self) -> usize {
+        self.tries.iter().filter(|it| it.mistakes().next().is_none()).count()
     }
 
     /// An earlier try that was sound and does the same.

@@ -89,7 +89,13 @@ impl<'a> Forms<'a> {
             (false, true) => [0].into(),
             (false, false) => minutes,
         };
-        let at = ("at", matching(&format!("{}:{}", two_digits(hours), two_digits(minutes))));
+        let time = matching(&format!("{}:{}", two_digits(hours), two_digits(minutes)));
+        let at = match self.values.clock_times() {
+            0 | 1 => ("at", time),
+            most => {
+                ("at", json!({ "type": "array", "items": time, "minItems": 1, "maxItems": most }))
+            }
+        };
         let counts =
             any_of(below(1000).chain([1, 30]).map(|it| it.to_string()).collect::<IndexSet<_>>());
         let every = match self.values.durations() {
@@ -106,7 +112,9 @@ impl<'a> Forms<'a> {
         let zone = (!zones.is_empty()).then(|| ("timezone", json!({ "enum": zones })));
         let timed = [None, Some(days), Some(day)]
             .map(|more| closed([at.clone()].into_iter().chain(more).chain(zone.clone())));
-        json!({ "anyOf": ([&[closed([every])][..], &timed].concat()) })
+        let may_repeat = self.values.clock_times() == 0 || !self.values.durations().is_empty();
+        let interval = may_repeat.then(|| closed([every]));
+        json!({ "anyOf": interval.into_iter().chain(timed).collect::<Value>() })
     }
 
     /// The statuses in the request, and 200.

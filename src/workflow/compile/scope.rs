@@ -72,14 +72,12 @@ impl Scope {
         if let Some(at) = self.step(name).filter(|_| !is_field || !members.is_empty())
             && (!members.is_empty() || self.origins[at].step == name)
         {
-            return Ok(self.of_step(at, members));
+            return Ok(self.element(at, members).unwrap_or_else(|| self.of_step(at, members)));
         }
         if !is_field && let Some(at) = self.whole(name) {
-            let element = self.origins[at].yields.as_ref().and_then(|it| it.element.as_deref());
             let item = self.of_step(at, members);
-            return Ok(match element.filter(|_| members.is_empty()) {
-                // Split Out wraps an element that is not an object in a field.
-                Some(key) => format!("({} ?? {item})", access(&item, &[key])),
+            return Ok(match self.element(at, members) {
+                Some(element) => element,
                 // Outside a loop, `item` is more likely a field that someone sent.
                 None if name == "item" && members.is_empty() => {
                     let mut places = self.places(name, members);
@@ -192,6 +190,13 @@ impl Scope {
         };
         self.reads_each.set(self.reads_each.get() || !yields.is_some_and(|it| it.single));
         access(&access(&origin.item, &prefix), members)
+    }
+
+    /// A whole element of a Split Out, which wraps one that is not an object in a field.
+    fn element(&self, at: usize, members: &[&str]) -> Option<String> {
+        let key = self.origins[at].yields.as_ref()?.element.as_deref()?;
+        let item = members.is_empty().then(|| self.of_step(at, members))?;
+        Some(format!("({} ?? {item})", access(&item, &[key])))
     }
 
     fn step(&self, name: &str) -> Option<usize> {

@@ -139,7 +139,7 @@ async fn lists_that_a_loop_builds_headers_and_deletes_behave_as_the_program_says
 }
 
 #[tokio::test]
-async fn a_program_counts_only_when_another_agrees() {
+async fn a_program_counts_only_when_the_next_sound_one_agrees() {
     let program =
         |answer: &str| format!("onPost('/in', ({{ a1, b1, c1 }}) => {{ {answer} }}); // Sum");
     let run = async |answers: &[&str]| {
@@ -151,13 +151,17 @@ async fn a_program_counts_only_when_another_agrees() {
         result
     };
     let (sum, product) = ("reply({ area: a1 + b1 });", "reply({ area: a1 * b1 });");
-    let agreed = run(&[sum, product, "const x = b1 * a1; reply({ area: x });"]).await;
+    let agreed = run(&[product, "reply(nowhere);", "const x = b1 * a1; reply({ area: x });"]).await;
     assert!(agreed["ok"] == true && agreed["workflow"].to_string().contains(" * "), "{agreed}");
-    let unsure = run(&[sum, product, "reply({ area: a1 * c1 });", "reply({ c1: a1 * b1 });"]).await;
-    assert_eq!(
-        (&unsure["ok"], &unsure["diagnostics"][0]["code"]),
-        (&json!(false), &json!("no-agreement"))
-    );
+    let by_noun = run(&["reply({ area: answers.a1 * answers.b1 });", product]).await;
+    assert_eq!(by_noun["ok"], true, "{by_noun}");
+    for other in [sum, "reply({ area: a1 * b1 }, 201);"] {
+        let unsure = run(&[other, product]).await;
+        assert_eq!(
+            (&unsure["ok"], &unsure["diagnostics"][0]["code"]),
+            (&json!(false), &json!("no-agreement"))
+        );
+    }
 }
 
 #[tokio::test]
@@ -219,4 +223,101 @@ async fn what_a_workflow_would_do_differently_is_refused() {
         let (_, result) = auto(&model, Sandbox::new(), &["--dry-run", goal]).await;
         assert_eq!(result["diagnostics"][0]["code"], "unreadable-program", "{body}");
     }
+}
+
+#[tokio::test]
+async fn a_blank_that_is_copied_from_the_request_is_filled_and_a_tag_is_not() {
+    let goal = r#"has guest and b. Answer with card "<b>Hi</b> {guest}""#;
+    let (_sandbox, url) = deployed(goal, "guest, b", "reply({ card: '<b>Hi</b> <guest>' });").await;
+    let answer = post(&url, json!({"guest": "Ida", "b": 1})).await;
+    assert_eq!(answer, (200, json!({"card": "<b>Hi</b> Ida"})));
+}
+
+#[tokio::test]
+async fn what_the_request_does_not_have_is_refused() {
+    for (goal, body, advice) in [
+        (
+            r#"has a level. Answer {"lit": true}"#,
+            "reply({ lit: false });",
+            "never set lit to false",
+        ),
+        (r#"has a level. Answer "lamp""#, "reply(level);", r#"use the exact text "lamp""#),
+        (
+            "has a level. Comment with it on issue 12 of acme/site on GitHub",
+            "github({ owner: 'acme', repository: 'site', issueNumber: 1, body: level });",
+            "do not make up issueNumber",
+        ),
+    ] {
+        let program = format!("onPost('/lamp', ({{ level }}) => {{ {body} }});");
+        assert_eq!(refusal(&format!("POST /lamp {goal}"), program).await, advice);
+    }
+    let program = "onGet('/lamp', () => { const data = get(URL1); post(URL1, data); });";
+    let goal = "GET /lamp reads http://127.0.0.1:9/lamp";
+    assert_eq!(refusal(goal, program.into()).await, "do not post URL1");
+}
+
+async fn refusal(goal: &str, program: String) -> Value {
+    let model = ScriptedModel::with_standing_answers(move |_| Some(program.clone())).await;
+    let (_, result) = auto(&model, Sandbox::new(), &["--dry-run", goal]).await;
+    assert_eq!(result["ok"], false);
+    result["diagnostics"][0]["message"].clone()
+}
+
+#[tokio::test]
+async fn an_operation_is_not_offered_without_the_id_that_it_needs() {
+    for (goal, offered) in [
+        ("Open a GitHub issue in acme/site with the comment as its title", "repository, title"),
+        ("Add the comment to issue 12 of acme/site on GitHub", "repository, issueNumber"),
+        ("I'd like the comment to show up in Discord", "discord({ content })"),
+    ] {
+        let model = ScriptedModel::start().await;
+        model.say("unclear();");
+        auto(&model, Sandbox::new(), &["--dry-run", &format!("POST /in has a comment. {goal}")])
+            .await;
+        let asked = model.requests()[0]["messages"].as_array().unwrap().last().unwrap().to_string();
+        assert!(asked.contains(offered), "{asked}");
+    }
+}
+
+#[tokio::test]
+async fn a_loop_gets_the_texts_of_a_list_as_texts() {
+    let service = Recorder::answering(async |_| Json(json!({})).into_response()).await;
+    let goal = format!("sends each of its tags to {}/tags", service.url);
+    let body = "for (const tag of tags) { post(URL1, { tag: tag.toLowerCase() }); } reply({});";
+    let (_sandbox, url) = deployed(&goal, "tags", body).await;
+    assert_eq!(post(&url, json!({"tags": ["Red"]})).await.0, 200);
+    assert_eq!(service.requests()[0].json(), json!({"tag": "red"}));
+}
+
+#[tokio::test]
+async fn several_decisions_on_a_fetched_value_are_not_trusted() {
+    let program = "onGet('/tank', () => { const data = get(URL1);
+        if (data.level < 2) reply('low'); else if (data.level > 8) reply('high'); else reply('ok');
+    });";
+    let goal = "GET /tank says whether the level at http://127.0.0.1:9/tank is low or high";
+    let why = refusal(goal, program.into()).await.to_string();
+    assert!(why.contains("too small to be trusted"), "{why}");
+}
+
+#[tokio::test]
+async fn the_values_of_an_example_query_need_not_be_used() {
+    let model = ScriptedModel::start().await;
+    let program = "onGet('/seat', ({ email, ticket }) => { reply({ email, ticket }); });";
+    model.say(program).say(program);
+    let goal = "GET /seat?email=al@mail.example&ticket=ZZ9081 echoes both";
+    let (_, result) = auto(&model, Sandbox::new(), &["--dry-run", goal]).await;
+    assert_eq!(result["ok"], true, "{result}");
+}
+
+#[tokio::test]
+async fn two_times_of_day_make_a_list_and_rule_out_an_interval() {
+    let model = ScriptedModel::start().await;
+    let program = "onSchedule(() => { get(URL1); });";
+    model.say(program).say(json!({"at": ["06:00", "20:30"]})).say(program);
+    let goal = "At 6am and 8:30pm, GET http://127.0.0.1:9/bell";
+    let (_, result) = auto(&model, Sandbox::new(), &["--dry-run", goal]).await;
+    let schema = model.requests()[1]["response_format"].to_string();
+    assert!(schema.contains(r#""maxItems":2"#) && !schema.contains("interval"), "{schema}");
+    let rules = &result["workflow"]["nodes"][0]["parameters"]["rule"]["interval"];
+    assert_eq!((&rules[0]["triggerAtHour"], &rules[1]["triggerAtHour"]), (&json!(6), &json!(20)));
 }
