@@ -88,7 +88,9 @@ pub fn unused<'w>(words: &str, workflows: impl Iterator<Item = &'w Workflow>) ->
         parameters.iter().filter_map(|name| id_in(link, name)).any(|id| has(&id))
     };
     let values = Values::new(words);
-    let is_an_example = |value: &str| values.query_examples().any(|it| it.1 == value && has(it.0));
+    let is_read = |field: &str| has(&format!("query.{field}"));
+    let is_an_example =
+        |value: &str| values.query_examples().any(|it| it.1 == value && is_read(it.0));
     let is_used = |(kind, value): &(Literal, &str)| match kind {
         Literal::Url => strings(&all).any(|it| stands_for(it, value)) || gives_an_id(value),
         Literal::Path => has(value.split('/').next().unwrap_or_default()),

@@ -66,10 +66,13 @@ impl<'a> Values<'a> {
         };
         // A value such as "open" or 2 may be a fixed part of the URL by chance.
         let is_called = !of_kind(self.text, Kind::Path).is_empty();
-        let is_an_id = move |(_, value): &(&str, &str)| {
-            is_called && value.len() > 1 && value.contains(|it: char| it.is_ascii_digit())
-        };
         self.urls.iter().map(move |url| {
+            let is_an_id = |(_, value): &(&str, &str)| {
+                let shortest = if url.contains(&format!("/{value}")) { 2 } else { 3 };
+                is_called
+                    && value.len() >= shortest
+                    && value.contains(|it: char| it.is_ascii_digit())
+            };
             let examples = self.query_examples().chain(self.json_values().filter(is_an_id));
             examples.fold(BLANK.replace_all(url, field).into_owned(), |url, (field, value)| {
                 let generalized = |part: &str| match part.trim_end_matches(['/', '&', '?']) == value
@@ -150,9 +153,7 @@ impl<'a> Values<'a> {
 
     /// The numbers that could be an HTTP status other than 200.
     pub fn statuses(&self) -> Vec<&str> {
-        let is_status =
-            |it: &&str| matches!(it.parse(), Ok(201..=208 | 301..=308 | 400..=431 | 500..=504));
-        self.numbers().into_iter().filter(is_status).collect()
+        self.numbers().into_iter().filter(|it| is_a_status(it)).collect()
     }
 
     /// The words that could be the name of a key.
@@ -199,6 +200,16 @@ impl<'a> Values<'a> {
         DURATION.find_iter(&self.shown).map(|found| found.as_str()).collect()
     }
 
+    /// Whether the text may name a unit shorter than a day, in a language that `weekdays` knows.
+    pub fn has_short_unit(&self) -> bool {
+        static UNIT: LazyLock<Regex> = LazyLock::new(|| {
+            regex(
+                r"(?i)hour|\bmin|\bse[cgk]|st[uü]nd|heure|hora|\bor[ae]\b|uur|godzin|час|мин|[時小分]",
+            )
+        });
+        UNIT.is_match(&self.shown)
+    }
+
     /// How many times of day stand outside quotations, as in 7pm, 9:30 and 5h40.
     pub fn clock_times(&self) -> usize {
         static TIME: LazyLock<Regex> = LazyLock::new(|| {
@@ -231,6 +242,11 @@ impl<'a> Values<'a> {
         };
         chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name()).filter(is_named).collect()
     }
+}
+
+/// Whether a number is a usual HTTP status other than 200.
+pub fn is_a_status(number: &str) -> bool {
+    matches!(number.parse(), Ok(201..=208 | 301..=308 | 400..=431 | 500..=504))
 }
 
 pub fn url_label(at: usize) -> String {

@@ -4,12 +4,17 @@
 use crate::compose::values::Values;
 use crate::plan::{Plan, Step};
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 /// Steps that only shape the flow, which can be written in many ways.
 const PLUMBING: [&str; 4] = ["if", "set", "split", "respond"];
+
+/// Where the translator allows for a name that may stand for the whole body or list.
+static GUESS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\w+ \?\? body\)|\w+\.(\w+) \?\? all\(").expect("a valid pattern")
+});
 
 /// Wording and the form of the code do not count, nor does an answer that only the first gives.
 pub fn agree(first: &Plan, second: &Plan, values: &Values<'_>) -> bool {
@@ -17,6 +22,7 @@ pub fn agree(first: &Plan, second: &Plan, values: &Values<'_>) -> bool {
     let gist = |plan| (effects(plan), ingredients(plan, values, with_answers));
     gist(first) == gist(second)
         && unconditional(first).zip(unconditional(second)).is_none_or(|(a, b)| a == b)
+        && named_lists(first).zip(named_lists(second)).is_none_or(|(a, b)| a == b)
         && (!with_answers || answers(first, values) == answers(second, values))
 }
 
@@ -33,6 +39,13 @@ pub fn is_too_hard(plan: &Plan) -> bool {
 fn unconditional(plan: &Plan) -> Option<usize> {
     let before = &plan.steps[..plan.steps.iter().position(|it| it.op == "if")?];
     Some(before.iter().filter(|it| !PLUMBING.contains(&&*it.op)).count())
+}
+
+/// The fetched lists that a plan reads by name, if any.
+fn named_lists(plan: &Plan) -> Option<BTreeSet<String>> {
+    let steps = json!(plan.steps).to_string();
+    let names = GUESS.captures_iter(&steps).filter_map(|it| Some(it.get(1)?.as_str().to_owned()));
+    Some(names.collect::<BTreeSet<_>>()).filter(|it| !it.is_empty())
 }
 
 /// Each status of an answer, with each of the request's words that its body has as a key.
@@ -63,9 +76,6 @@ fn ingredients(plan: &Plan, values: &Values<'_>, with_answers: bool) -> BTreeSet
         Regex::new(r"[A-Za-z_]\w*(?:: )?|\d+(?:\.\d+)?| (?:[-*/]|[<>]=?) ")
             .expect("a valid pattern")
     });
-    // The translator's own guesses at where a list or the body is.
-    static GUESS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[\w.]+ \?\? (?:body\)|all\()").expect("a valid pattern"));
     let mut code = String::new();
     for step in plan.steps.iter().skip(1).filter(|it| with_answers || it.op != "respond") {
         for (name, value) in &step.args {

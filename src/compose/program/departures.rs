@@ -8,6 +8,9 @@ use crate::plan::{Plan, Step};
 use crate::workflow::{strings, strings_mut};
 use serde_json::{Value, json};
 
+/// HTML that looks like a blank, since it has no closing tag.
+const LONE_TAGS: [&str; 3] = ["br", "hr", "p"];
+
 /// Where the request quotes "Order <id>" and a text stops at "Order", puts the blank back.
 pub fn complete_texts(plan: &mut Plan, values: &Values<'_>) {
     let fields = values.fields();
@@ -39,10 +42,16 @@ pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -
 
     let has = |piece: &str| written.to_lowercase().contains(&piece.trim().to_lowercase());
     for text in values.quotations().into_iter().filter(|it| !samples.contains(it)) {
-        let is_path = of_kind(text, Kind::Path).first().is_some_and(|it| text[1..] == **it);
+        let is_path = text.starts_with('/') && !text.contains(' ');
         if !is_path && !text.split(['<', '>']).step_by(2).all(has) {
             advice.push(format!("use the exact text \"{text}\""));
         }
+        let is_blank = |name: &&str| {
+            values.keys().contains(name) && !text.contains("</") && !LONE_TAGS.contains(name)
+        };
+        let blanks = text.split(['<', '>']).skip(1).step_by(2).filter(is_blank);
+        let unfilled = blanks.filter(|name| written.contains(&format!("<{name}>")));
+        advice.extend(unfilled.map(|name| format!("put the value of {name} in the text")));
     }
     advice.extend(made_up_values(plan, values, &samples));
     let unused = values.headers().into_iter().filter(|it| !has(it));
@@ -79,7 +88,8 @@ pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -
 fn made_up_values(plan: &Plan, values: &Values<'_>, samples: &[&str]) -> Vec<String> {
     let mut advice = Vec::new();
     for step in plan.steps.iter().filter(|step| step.op.contains('.')) {
-        let is_new = |it: &Value| it.is_number() && !values.numbers().contains(&&*it.to_string());
+        let is_given = |size: f64| values.numbers().iter().any(|it| it.parse() == Ok(size));
+        let is_new = |it: &Value| it.as_f64().is_some_and(|number| !is_given(number.abs()));
         let names = step.args.iter().filter(|(_, value)| is_new(value));
         advice.extend(names.map(|(name, _)| format!("do not make up {name}")));
     }

@@ -5,7 +5,7 @@ use super::flow::{ADVICE, UNKNOWN, changed_by, folds, followed};
 use super::functions::{Function, Functions, capitalized};
 use super::names::{Meaning, Names, is_path};
 use super::statement::{EVENT, Program, Shape, Statement, Term};
-use crate::compose::values::{METHODS, Values};
+use crate::compose::values::{METHODS, Values, is_a_status};
 use crate::plan::{Args, MAX_STEPS, Plan, Step};
 use crate::workflow::compile::text_of;
 use serde_json::{Value, json};
@@ -339,10 +339,7 @@ fn response(mut values: Vec<Value>, given: &Values<'_>) -> Value {
     let is_alone = values.len() == 1;
     let status_in = |value: &Value| {
         let number = text_of(value);
-        let may_be_one = !is_alone
-            || number == "200"
-            || given.statuses().contains(&&*number)
-            || !given.numbers().contains(&&*number);
+        let may_be_one = !is_alone || number == "200" || is_a_status(&number);
         number.parse::<u16>().ok().filter(|it| may_be_one && (200..600).contains(it))
     };
     let status = values

@@ -112,7 +112,7 @@ impl<'a> Forms<'a> {
         let zone = (!zones.is_empty()).then(|| ("timezone", json!({ "enum": zones })));
         let timed = [None, Some(days), Some(day)]
             .map(|more| closed([at.clone()].into_iter().chain(more).chain(zone.clone())));
-        let may_repeat = self.values.clock_times() == 0 || !self.values.durations().is_empty();
+        let may_repeat = self.values.clock_times() == 0 || self.values.has_short_unit();
         let interval = may_repeat.then(|| closed([every]));
         json!({ "anyOf": interval.into_iter().chain(timed).collect::<Value>() })
     }

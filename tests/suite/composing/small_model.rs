@@ -155,8 +155,10 @@ async fn a_program_counts_only_when_the_next_sound_one_agrees() {
     assert!(agreed["ok"] == true && agreed["workflow"].to_string().contains(" * "), "{agreed}");
     let by_noun = run(&["reply({ area: answers.a1 * answers.b1 });", product]).await;
     assert_eq!(by_noun["ok"], true, "{by_noun}");
-    for other in [sum, "reply({ area: a1 * b1 }, 201);"] {
-        let unsure = run(&[other, product]).await;
+    let refusing =
+        |key: &str| format!("if (!a1) reply({{ {key}: 0 }}, 400); reply({{ area: a1, c1 }});");
+    for pair in [[sum, product], [&refusing("area"), &refusing("c1")]] {
+        let unsure = run(&pair).await;
         assert_eq!(
             (&unsure["ok"], &unsure["diagnostics"][0]["code"]),
             (&json!(false), &json!("no-agreement"))
@@ -241,6 +243,16 @@ async fn what_the_request_does_not_have_is_refused() {
             "reply({ lit: false });",
             "never set lit to false",
         ),
+        (
+            r#"has a level. Answer "Écris /aide""#,
+            "reply(level);",
+            r#"use the exact text "Écris /aide""#,
+        ),
+        (
+            r#"has a room. Answer "In <room>""#,
+            "reply('In <room>');",
+            "put the value of room in the text",
+        ),
         (r#"has a level. Answer "lamp""#, "reply(level);", r#"use the exact text "lamp""#),
         (
             "has a level. Comment with it on issue 12 of acme/site on GitHub",
@@ -320,4 +332,17 @@ async fn two_times_of_day_make_a_list_and_rule_out_an_interval() {
     assert!(schema.contains(r#""maxItems":2"#) && !schema.contains("interval"), "{schema}");
     let rules = &result["workflow"]["nodes"][0]["parameters"]["rule"]["interval"];
     assert_eq!((&rules[0]["triggerAtHour"], &rules[1]["triggerAtHour"]), (&json!(6), &json!(20)));
+}
+
+#[tokio::test]
+async fn programs_that_read_different_lists_do_not_agree() {
+    let model = ScriptedModel::start().await;
+    for list in ["cats", "dogs"] {
+        model
+            .say(format!("onGet('/n', () => {{ reply({{ count: get(URL1).{list}.length }}); }});"));
+    }
+    let goal =
+        "GET /n reads http://127.0.0.1:9/pets, with cats and dogs, and gives the dogs' count";
+    let (_, result) = auto(&model, Sandbox::new(), &["--dry-run", goal]).await;
+    assert_eq!(result["diagnostics"][0]["code"], "no-agreement", "{result}");
 }
