@@ -142,8 +142,10 @@ async fn a_replica_that_wakes_without_its_lock_changes_nothing() {
     relay.sprung().await;
     sleeper.signal("STOP");
 
-    let _other = replica(&store, &[&telegram], &[]).await;
+    let other = replica(&store, &[&telegram], &[]).await;
     let live = telegram.sees(USER, "is live").await;
+    // The turn's lock can lapse before the lease is taken, which the sleeper would then take back.
+    other.logs("this replica leads").await;
     relay.release();
     sleeper.signal("CONT");
     sleeper.logs("a message stays in the inbox").await;
