@@ -110,7 +110,10 @@ pub fn barred_requests(plan: &Plan, values: &Values<'_>) -> Vec<(String, String)
     let is_used = |method: &&str| plan.steps.iter().any(|it| it.argument("method") == *method);
     let lacks_a_method = values.urls.len() == 1 && !methods.iter().all(is_used);
     let barred = |(label, url): (String, String)| {
-        let calls = plan.steps.iter().filter(|it| it.op == "http" && it.argument("url") == url);
+        let is_meant = |it: String| {
+            it == url || it.starts_with(&url) && values.all_urls().all(|other| other != it)
+        };
+        let calls = plan.steps.iter().filter(|it| it.op == "http" && is_meant(it.argument("url")));
         let (reads, writes): (Vec<_>, Vec<_>) =
             calls.map(|it| it.argument("method")).partition(|it| it == "GET");
         let read =

@@ -78,7 +78,9 @@ impl<'a> Forms<'a> {
         let two_digits = |all: IndexSet<u32>| any_of(all.iter().map(|it| format!("{it:02}")));
         let hours: IndexSet<_> = below(24).flat_map(|hour| [hour, (hour + 12) % 24]).collect();
         let is_in_words = hours.is_empty();
-        let hours = if is_in_words { (0..24).collect() } else { hours };
+        let mut hours = if is_in_words { (0..24).collect() } else { hours };
+        // Noon and midnight are words, even in a request that has numbers for other things.
+        hours.extend([0, 12].into_iter().filter(|_| self.values.clock_times() == 0));
         // A number that is the hour, and stands only once, is not the minute too.
         let is_minute = |it: &u32| {
             [':', '.', 'h'].iter().any(|sign| self.values.shown.contains(&format!("{sign}{it:02}")))

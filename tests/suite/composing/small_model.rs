@@ -263,7 +263,7 @@ async fn what_the_request_does_not_have_is_refused() {
         let program = format!("onPost('/lamp', ({{ level }}) => {{ {body} }});");
         assert_eq!(refusal(&format!("POST /lamp {goal}"), program).await, advice);
     }
-    let program = "onGet('/lamp', () => { const data = get(URL1); post(URL1, data); });";
+    let program = "onGet('/lamp', () => { const data = get(URL1); post(`${URL1}/${data.id}`); });";
     let goal = "GET /lamp reads http://127.0.0.1:9/lamp";
     assert_eq!(refusal(goal, program.into()).await, "do not post URL1");
 }
@@ -345,4 +345,14 @@ async fn programs_that_read_different_lists_do_not_agree() {
         "GET /n reads http://127.0.0.1:9/pets, with cats and dogs, and gives the dogs' count";
     let (_, result) = auto(&model, Sandbox::new(), &["--dry-run", goal]).await;
     assert_eq!(result["diagnostics"][0]["code"], "no-agreement", "{result}");
+}
+
+#[tokio::test]
+async fn noon_can_be_chosen_beside_other_numbers() {
+    let model = ScriptedModel::start().await;
+    let program = "onSchedule(() => { post(URL1, { strokes: 7 }); });";
+    model.say(program).say(json!({"at": "12:00"})).say(program);
+    let goal = "At midday POST 7 strokes to http://127.0.0.1:9/bell";
+    auto(&model, Sandbox::new(), &["--dry-run", goal]).await;
+    assert!(model.requests()[1]["response_format"].to_string().contains("(07|19|00|12):"));
 }
