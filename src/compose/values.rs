@@ -1,6 +1,6 @@
 //! The literal values of a request, among which a small model chooses.
 
-use crate::compose::literals::{Kind, of_kind};
+use crate::compose::literals::{Kind, literals, of_kind};
 use indexmap::IndexSet;
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
@@ -151,9 +151,13 @@ impl<'a> Values<'a> {
         METHODS.into_iter().find(|method| self.shown.contains(&format!("{method} /")))
     }
 
-    /// The numbers that could be an HTTP status other than 200.
+    /// The numbers that could be an HTTP status other than 200. Those in a path or an id cannot.
     pub fn statuses(&self) -> Vec<&str> {
-        self.numbers().into_iter().filter(|it| is_a_status(it)).collect()
+        let literals =
+            literals(&self.shown).map(|it| it.1).filter(|it| it.contains(char::is_alphabetic));
+        let rest = literals.fold(self.shown.clone(), |text, it| text.replace(it, " "));
+        let apart = numbers(&rest);
+        self.numbers().into_iter().filter(|it| is_a_status(it) && apart.contains(it)).collect()
     }
 
     /// The words that could be the name of a key.
@@ -188,9 +192,7 @@ impl<'a> Values<'a> {
     }
 
     pub fn numbers(&self) -> Vec<&str> {
-        static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"URL\d+|\d+(?:\.\d+)?"));
-        let numbers = NUMBER.find_iter(&self.shown).map(|found| found.as_str());
-        numbers.filter(|it| !it.starts_with("URL")).collect::<IndexSet<_>>().into_iter().collect()
+        numbers(&self.shown).into_iter().collect()
     }
 
     /// Numbers with a unit of time, as a plan writes them.
@@ -251,6 +253,11 @@ pub fn is_a_status(number: &str) -> bool {
 
 pub fn url_label(at: usize) -> String {
     format!("URL{}", at + 1)
+}
+
+fn numbers(text: &str) -> IndexSet<&str> {
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"URL\d+|\d+(?:\.\d+)?"));
+    NUMBER.find_iter(text).map(|found| found.as_str()).filter(|it| !it.starts_with("URL")).collect()
 }
 
 fn json_values(text: &str) -> impl Iterator<Item = (&str, &str)> {

@@ -139,6 +139,16 @@ async fn lists_that_a_loop_builds_headers_and_deletes_behave_as_the_program_says
 }
 
 #[tokio::test]
+async fn digits_in_a_path_are_no_status() {
+    let model = ScriptedModel::start().await;
+    let program = "onPost('/room-404', ({ guest }) => { reply({ guest }); }); // Echo";
+    model.say(program).say(program);
+    let goal = "POST /room-404 has a guest. Answer with the guest";
+    let (_, result) = auto(&model, Sandbox::new(), &["--dry-run", goal]).await;
+    assert_eq!(result["ok"], true, "{result}");
+}
+
+#[tokio::test]
 async fn a_program_counts_only_when_the_next_sound_one_agrees() {
     let program =
         |answer: &str| format!("onPost('/in', ({{ a1, b1, c1 }}) => {{ {answer} }}); // Sum");
