@@ -192,11 +192,12 @@ impl Scope {
         access(&access(&origin.item, &prefix), members)
     }
 
-    /// A whole element of a Split Out, which wraps one that is not an object in a field.
+    /// A whole element of a Split Out, which makes one that is not an object an item's only field.
     fn element(&self, at: usize, members: &[&str]) -> Option<String> {
         let key = self.origins[at].yields.as_ref()?.element.as_deref()?;
         let item = members.is_empty().then(|| self.of_step(at, members))?;
-        Some(format!("({} ?? {item})", access(&item, &[key])))
+        let wrapped = access(&item, &[key]);
+        Some(format!("(Object.keys({item}).length > 1 ? {item} : {wrapped} ?? {item})"))
     }
 
     fn step(&self, name: &str) -> Option<usize> {

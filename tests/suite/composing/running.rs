@@ -123,6 +123,19 @@ async fn two_branches_are_merged_by_a_field() {
 }
 
 #[tokio::test]
+async fn an_element_stays_whole_though_it_has_a_field_named_like_its_list() {
+    let endpoint = Endpoint::of(json!([
+        {"op": "set", "args": {"parts": "{{parts}}"}},
+        {"op": "split", "args": {"list": "parts"}},
+        {"name": "Wrap", "op": "set", "args": {"whole": "{{Split}}"}},
+        {"op": "respond", "args": {"json": "{{all(Wrap).map(it => it.whole)}}"}},
+    ]))
+    .await;
+    let parts = json!([{"id": 1, "parts": ["bolt"]}, {"id": 2}, "nut", 0]);
+    assert_eq!(endpoint.post(json!({ "parts": parts })).await, (200, parts));
+}
+
+#[tokio::test]
 async fn a_field_called_item_is_that_field() {
     let endpoint = Endpoint::of(json!([{"op": "respond", "args": {"text": "One {{item}}"}}])).await;
     assert_eq!(endpoint.post(json!({"item": "lamp"})).await, (200, json!("One lamp")));
