@@ -146,8 +146,8 @@ impl Copy {
         reply: Option<String>,
     ) -> Node {
         let mut found = Vec::new();
-        for (name, value) in step.parameters().filter(|_| step.role != Role::Real) {
-            expressions(format!("/{}", pointer_key(name)), value, &mut found);
+        for (name, value) in step.evaluated_parameters().filter(|_| step.role != Role::Real) {
+            expressions(format!("/{}", pointer_key(name)), &value, &mut found);
         }
         found.retain(|(_, text)| may_evaluate(text));
         let braced = |leaf: &Leaf| format!("={{{{ ({}) }}}}", leaf.source);

@@ -5,6 +5,7 @@ use crate::policy;
 use crate::workflow::{Graph, Node, Wire, Workflow, script, strings};
 use regex::Regex;
 use serde_json::Value;
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -127,8 +128,7 @@ impl<'a> Step<'a> {
             role: Role::Answers,
             output: catalog.output_fields(&node.type_name, node.version(), &node.parameters),
         };
-        let is_trigger =
-            definition.map_or(node.type_name.ends_with("Trigger"), |it| it.is_trigger());
+        let is_trigger = definition.map_or(node.type_name.ends_with("Trigger"), |it| it.trigger);
         step.role = match () {
             _ if node.is_disabled() => Role::Idle,
             _ if is_trigger => Role::Trigger,
@@ -158,6 +158,20 @@ impl<'a> Step<'a> {
         let is_shown =
             |name: &str| self.resolved.as_ref().is_none_or(|it| it.field(name).is_some());
         self.node.parameters.iter().filter(move |(name, _)| is_shown(name))
+    }
+
+    /// The same, with an `=` before SQL that lacks it: the node evaluates its braces all the same.
+    pub fn evaluated_parameters(&self) -> impl Iterator<Item = (&'a String, Cow<'a, Value>)> {
+        let is_sql = |name: &str| {
+            let field = self.resolved.as_ref().and_then(|it| it.field(name));
+            field.is_some_and(|it| it.property.editor.as_deref() == Some("sqlEditor"))
+        };
+        self.parameters().map(move |(name, value)| match value.as_str() {
+            Some(sql) if !sql.starts_with('=') && sql.contains("{{") && is_sql(name) => {
+                (name, Cow::Owned(format!("={sql}").into()))
+            }
+            _ => (name, Cow::Borrowed(value)),
+        })
     }
 
     pub fn is_stood_in(&self) -> bool {

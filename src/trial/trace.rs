@@ -124,8 +124,8 @@ impl<'a> Trace<'a> {
 
 fn read_parameters(reader: &mut Reader<'_, '_>, step: &Step<'_>) -> Vec<(String, Leaf)> {
     let mut leaves = Vec::new();
-    for (name, value) in step.parameters() {
-        for text in strings(value).filter(|text| text.starts_with('=')) {
+    for (name, value) in step.evaluated_parameters() {
+        for text in strings(&value).filter(|text| text.starts_with('=')) {
             let flow = reader.parameter(&text.into());
             let field = step.resolved.as_ref().and_then(|it| it.field(name));
             match field.map(|it| it.property.kind) {

@@ -26,6 +26,42 @@ async fn every_built_in_pattern_runs_to_its_end() {
 }
 
 #[tokio::test]
+async fn braces_in_sql_are_evaluated_without_an_equals_sign() {
+    let mut workflow = planned(json!([
+        hook(),
+        {"op": "postgres.executeQuery", "args": {"query": "DELETE FROM bins"}},
+    ]));
+    workflow["nodes"][1]["parameters"]["query"] =
+        "DELETE FROM bins WHERE id = {{ $json.body.bin * 0 + 41 }}".into();
+    let report = clean(&workflow).await;
+    assert!(json!(report.cases[0].effects).to_string().contains("id = 41"), "{report}");
+}
+
+#[tokio::test]
+async fn a_webhook_with_a_token_gets_its_claims() {
+    let mut workflow = planned(json!([
+        hook(),
+        {"op": "respond", "args": {"text": "Hello {{$json.jwtPayload.sub.length > 0}}"}},
+    ]));
+    workflow["nodes"][0]["parameters"]["authentication"] = "jwtAuth".into();
+    let report = clean(&workflow).await;
+    assert_eq!(report.cases[0].response.as_ref().unwrap().body, "Hello true");
+}
+
+#[tokio::test]
+async fn the_error_output_of_a_switch_is_no_dead_branch() {
+    let workflow = planned(json!([
+        hook(),
+        {"op": "switch", "args": {"cases": {"low": "n < 3", "high": "n >= 3"}}},
+        {"op": "respond", "args": {"text": "low"}},
+        {"op": "respond", "args": {"text": "high"}, "after": "Switch.high"},
+        {"op": "respond", "args": {"status": 500}, "after": "Switch.error"},
+    ]));
+    let report = tried(&workflow).await;
+    assert_eq!((report.verdict, codes(&report)), (Verdict::Passed, vec![]), "{report}");
+}
+
+#[tokio::test]
 async fn each_branch_shows_what_is_sent_and_answered() {
     let report = clean(&planned(json!([
         hook(),
