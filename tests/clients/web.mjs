@@ -59,6 +59,16 @@ async function order(webhook, total) {
   return (await fetch(webhook, { method: "POST", headers, body })).json();
 }
 
+/** n8n lists a run neither as running nor as ended for a moment, and the page asks only once. */
+async function showsARun(page, triesLeft = 20) {
+  const first = await page.locator("#workflow .rows .row").first().textContent();
+  if (first.includes("not run yet") && triesLeft > 0) {
+    await page.reload();
+    return showsARun(page, triesLeft - 1);
+  }
+  return assert.match(first, /^(?:Succeeded|Running)/u);
+}
+
 try {
   const ana = await visit(anasLink, { viewport: { width: 1360, height: 820 } });
   await ana.getByRole("heading", { name: "What shall we automate?" }).waitFor();
@@ -74,7 +84,7 @@ try {
   assert.deepEqual(await order(webhook, 20), { customer: "Ada", shipping: 4.9 });
 
   await ana.getByRole("link", { name: "Shipping quote" }).first().click();
-  await ana.getByText(/^(?:Succeeded|Running)$/u).waitFor();
+  await showsARun(ana);
   await look(ana, "wide-workflow");
   const anasWorkflow = ana.url();
   const downloading = ana.waitForEvent("download");
@@ -83,11 +93,13 @@ try {
   assert.equal(file.name, "Shipping quote");
 
   await button(ana.locator("#workflow"), "Change").click();
+  await latest(ana, "What should I change").waitFor();
   await type(ana, "Charge 6.50 instead");
   await latest(ana, /4\.9[^]*6\.5/u).waitFor();
   await look(ana, "wide-edit");
 
   // The model never answers this, so that its progress shows and it can be stopped.
+  await idle(ana);
   await button(latest(ana), "Change").click();
   await type(ana, "Something slow");
   await ana.getByText("Planning the steps").waitFor();

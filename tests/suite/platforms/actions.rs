@@ -105,6 +105,8 @@ async fn progress_is_shown_and_can_be_cancelled(platform: &dyn StandIn) {
     let progress = platform.sees(USER, "Cancel").await;
     assert!(progress.silent);
     platform.screen().wait_for_typing(USER).await;
+    // Progress can show first, and an answer that is left in the script would go to the next turn.
+    eventually("a call to the model", async || (bot.model.unused() == 0).then_some(())).await;
     platform.press(USER, &progress, "Cancel");
     platform.screen().wait_until_deleted(USER, &progress).await;
 
