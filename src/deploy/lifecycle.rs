@@ -10,6 +10,8 @@ use crate::n8n::{N8nError, Run, Stored};
 use crate::redact::{Secrets, excerpt};
 use crate::store::{Lock, State, WorkflowRecord};
 use crate::workflow::{Workflow, read};
+use chrono::{DateTime, Utc};
+use std::cmp::Reverse;
 
 impl Deployer<'_> {
     /// Turns a workflow on. It is checked again, since it may have been edited in n8n.
@@ -103,7 +105,13 @@ impl Deployer<'_> {
         most: usize,
     ) -> Result<Vec<Run>, DeployError> {
         let record = self.owned(owner, id).await?;
-        let mut runs = self.n8n.runs(&record.id, most).await?;
+        // In this order, a run that ends between the two calls is in both lists rather than none.
+        let mut runs = self.n8n.running(&record.id, most).await?;
+        let ended = self.n8n.runs(&record.id, most).await?;
+        runs.retain(|run| ended.iter().all(|it| it.id != run.id));
+        runs.extend(ended);
+        runs.sort_by_key(|run| Reverse(run.started_at.unwrap_or(DateTime::<Utc>::MAX_UTC)));
+        runs.truncate(most);
         self.explain(&record, &mut runs).await?;
         Ok(runs)
     }

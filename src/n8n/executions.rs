@@ -61,7 +61,7 @@ impl Run {
 }
 
 impl N8n {
-    /// The latest runs, newest first, in one call and without their errors.
+    /// The latest runs that are not under way, newest first, in one call and without their errors.
     pub async fn runs(&self, workflow_id: &str, most: usize) -> Result<Vec<Run>, N8nError> {
         self.list("executions", &[("workflowId", workflow_id)], most).await
     }
@@ -82,12 +82,12 @@ impl N8n {
     }
 
     /// The other lists leave out the runs that are under way.
-    pub async fn is_running(&self, workflow_id: &str) -> Result<bool, N8nError> {
+    pub async fn running(&self, workflow_id: &str, most: usize) -> Result<Vec<Run>, N8nError> {
         let filter = [("workflowId", workflow_id), ("status", "running")];
-        match self.list::<Run>("executions", &filter, 1).await {
+        match self.list("executions", &filter, most).await {
             // Older versions of n8n cannot tell.
-            Err(N8nError::Rejected(_)) => Ok(false),
-            listed => Ok(!listed?.is_empty()),
+            Err(N8nError::Rejected(_)) => Ok(Vec::new()),
+            listed => listed,
         }
     }
 
@@ -127,8 +127,11 @@ pub(crate) fn error_in(result: &Value) -> Option<RunError> {
     let description =
         error["description"].as_str().filter(|more| !more.is_empty() && *more != message);
     let message = description.map_or(message.to_owned(), |more| format!("{message}: {more}"));
-    let node = error["node"]["name"].as_str().or(result["lastNodeExecuted"].as_str());
-    Some(RunError { node: node.map(excerpt), message: excerpt(&message) })
+    Some(RunError { node: failed_node_in(result).map(excerpt), message: excerpt(&message) })
+}
+
+pub(super) fn failed_node_in(result: &Value) -> Option<&str> {
+    result["error"]["node"]["name"].as_str().or(result["lastNodeExecuted"].as_str())
 }
 
 fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {

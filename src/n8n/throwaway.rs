@@ -1,6 +1,6 @@
 //! The calls that start a throw-away workflow and read its runs.
 
-use super::executions::error_in;
+use super::executions::{error_in, failed_node_in};
 use super::{N8n, N8nError, RunError, RunStatus, refusal};
 use reqwest::{Method, StatusCode};
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,8 @@ use serde_json::Value;
 pub struct Ended {
     pub status: RunStatus,
     pub error: Option<RunError>,
+    /// The exact name of the node that the error is about.
+    pub failed_node: Option<String>,
     /// By node: a list of its runs.
     pub nodes: Value,
 }
@@ -52,8 +54,9 @@ impl N8n {
         let runs = page.data.into_iter().filter_map(|mut run| {
             let status = RunStatus::deserialize(&run["status"]).unwrap_or_default();
             let error = error_in(&run["data"]["resultData"]);
+            let failed_node = failed_node_in(&run["data"]["resultData"]).map(str::to_owned);
             let nodes = run.pointer_mut("/data/resultData/runData").map(Value::take);
-            let ended = Ended { status, error, nodes: nodes.unwrap_or_default() };
+            let ended = Ended { status, error, failed_node, nodes: nodes.unwrap_or_default() };
             (status != RunStatus::Running).then_some(ended)
         });
         Ok(Some(runs.collect()))

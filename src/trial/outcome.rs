@@ -56,12 +56,8 @@ impl<'a> Outcome<'a> {
 
     /// The step at which the run failed, and why.
     pub fn failure(&self) -> Option<(Option<usize>, String)> {
-        let RunError { node, message } = self.run.error.as_ref()?;
-        // A run's error has only an excerpt of the name, with its white space collapsed.
-        let owners = &self.copy.owners;
-        let by_excerpt =
-            |name| owners.iter().find(|it| redact::excerpt(it.0) == name).map(|it| it.1);
-        let at = node.as_deref().and_then(|it| owners.get(it).or_else(|| by_excerpt(it))).copied();
+        let message = &self.run.error.as_ref()?.message;
+        let at = self.run.failed_node.as_ref().and_then(|it| self.copy.owners.get(it)).copied();
         let helpers =
             self.copy.owners.iter().filter(|(name, _)| name.starts_with(&self.copy.start));
         let message =

@@ -56,7 +56,9 @@ impl Watcher<'_> {
         let runs = self.n8n.runs(&record.id, RUNS_READ).await?;
         let may_be_further_back = runs.len() == RUNS_READ && runs.iter().all(is_recent);
         // A run that is still going may also keep the next from starting.
-        Ok(fired(&runs) || may_be_further_back || self.n8n.is_running(&record.id).await?)
+        Ok(fired(&runs)
+            || may_be_further_back
+            || !self.n8n.running(&record.id, 1).await?.is_empty())
     }
 
     async fn investigate(

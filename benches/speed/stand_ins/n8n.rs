@@ -105,6 +105,7 @@ impl State {
                 json(self.tags.last()?)
             }
             ("GET", ["executions"]) => match filter.get("workflowId") {
+                _ if filter.contains_key("status") => page::<Value>(&[], filter),
                 Some(id) if let Some(runs) = self.copies.get(id) => page(runs, filter),
                 Some(id) => page(&Vec::from_iter((0..RUNS).map(|n| made_up_run(id, n))), filter),
                 None => page::<Value>(&[], filter),

@@ -1,7 +1,7 @@
 //! Finding and looking after deployed workflows.
 
 use super::bot::{Bot, MEMBERS, Person};
-use crate::support::{Server, eventually, http};
+use crate::support::{Recorder, Server, eventually, http};
 use flowright::deploy::{Order, Proposal};
 use flowright::message::Content;
 use flowright::redact::Secrets;
@@ -10,6 +10,7 @@ use flowright::team::Actor;
 use flowright::workflow::{Node, Workflow};
 use futures::{StreamExt, stream};
 use serde_json::json;
+use std::future::pending;
 
 #[tokio::test]
 async fn a_workflow_is_turned_on_and_off_deleted_restored_and_erased() {
@@ -56,6 +57,21 @@ async fn runs_are_shown_with_the_real_error() {
     let failed =
         async || Some(user.say("/executions Doomed").await).filter(|it| it.text.contains("failed"));
     eventually("a failed run", failed).await.has("Fetch: ").has("refused");
+}
+
+#[tokio::test]
+async fn a_run_that_is_under_way_is_shown() {
+    let (bot, silent) = (Bot::start().await, Recorder::answering(|_| pending()).await);
+    let user = bot.member();
+    bot.model.say(json!({ "name": "Patient", "steps": [
+        { "op": "webhook", "args": { "method": "GET" } },
+        { "op": "respond", "args": { "text": "Begun" } },
+        { "op": "http", "args": { "url": silent.url } },
+    ]}));
+    user.say(&format!("/new Answer, then call {}", silent.url)).await;
+    http().get(user.say("yes").await.address()).send().await.unwrap();
+    silent.wait_for(1).await;
+    user.say("/executions").await.has("running");
 }
 
 #[tokio::test]
