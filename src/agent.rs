@@ -111,9 +111,6 @@ impl Agent {
         let (message, user) = (&received.message, actor.user);
         let mut context = Context::load(self, received, user).await?;
         if let Some(response) = context.conversation.take_response_to(&message.id) {
-            for key in &context.conversation.spent {
-                around.lock.delete(key).await?;
-            }
             conversation::note_late_reply(&self.services.store, around.lock, user).await?;
             return Ok(Some(response));
         }

@@ -21,13 +21,13 @@ mod workflows;
 pub use error::StoreError;
 pub use lock::Lock;
 pub use queue::{Entry, Pushed, Queue};
+pub use short_lived::Change;
 pub use workflows::{DeliveryTarget, Intent, State, Version, WorkflowRecord};
 
 use crate::config::Settings;
 use crate::message::UserId;
 use chrono::{DateTime, Utc};
 use database::{Database, Link};
-use schema::Dialect;
 use seal::Sealer;
 use sqlx::{Any, Transaction};
 use std::sync::Arc;
@@ -36,7 +36,6 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Store {
     database: Database,
-    dialect: Dialect,
     sealer: Arc<Sealer>,
     short_lived: Arc<dyn short_lived::Backend>,
 }
@@ -49,7 +48,7 @@ impl Store {
         let sealer = Arc::new(schema::prepare(&pool, dialect, settings).await?);
         let database = Database::new(pool, dialect);
         let short_lived = short_lived::connect(settings, &database).await?;
-        Ok(Self { database, dialect, sealer, short_lived })
+        Ok(Self { database, sealer, short_lived })
     }
 
     /// Whether the database, and Redis if it is used, answer.
@@ -73,7 +72,7 @@ impl Store {
     }
 
     async fn begin(&self) -> Result<Transaction<'static, Any>, StoreError> {
-        self.database.begin_with(self.dialect.begin()).await
+        self.database.begin_with(self.database.dialect.begin()).await
     }
 }
 

@@ -26,9 +26,6 @@ pub struct Conversation {
     pub stopped_at: Option<DateTime<Utc>>,
     /// For a message that is taken again because a crash came before its reply.
     last: Option<(String, Response)>,
-    /// The keys that the last turn deletes once it is stored, which a crash may have prevented.
-    #[serde(default)]
-    pub spent: Vec<String>,
     /// The last request for consent came late or not at all, so typed words may not be about it.
     #[serde(default)]
     pub may_be_unseen: bool,

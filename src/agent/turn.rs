@@ -12,7 +12,7 @@ use crate::deploy::DeployError;
 use crate::llm::{Budget, Role};
 use crate::message::{Channel, Content, Message, Platform, UserId};
 use crate::services::Services;
-use crate::store::StoreError;
+use crate::store::{Change, StoreError};
 use crate::team::{Actor, Standing, spending};
 use crate::{draft, metrics};
 use chrono::Utc;
@@ -158,31 +158,28 @@ impl<'a> Turn<'a> {
         outcome
     }
 
-    /// In this order, a crash between two writes loses nothing when the turn is taken again.
+    /// The draft changes together with the conversation, which keeps a turn from being taken twice.
     pub(super) async fn commit(
         mut self,
         asked: Option<Asked>,
         response: &Response,
     ) -> Result<(), StoreError> {
-        spending::record(&self.services.store, self.user, self.budget.usage).await?;
-        let (lock, key) = (self.around.lock, draft_key(self.user));
+        let store = &self.services.store;
+        spending::record(store, self.user, self.budget.usage).await?;
         let Context { draft, conversation, profile, .. } = &mut self.context;
         if *profile != self.stored_profile {
-            self.services.store.save_profile(self.user, profile).await?;
+            store.save_profile(self.user, profile).await?;
         }
-        if let Some(draft) = draft
-            && self.stored_revision.as_ref() != Some(&draft.revision)
-        {
-            lock.put(&key, draft, draft::LIFETIME).await?;
-        }
-        let ended_draft = (draft.is_none() && self.stored_revision.is_some()).then_some(key);
-        let buttons = self.spent_offer.map(|offer| buttons::key(self.user, &offer));
-        conversation.spent = ended_draft.into_iter().chain(buttons).collect();
         conversation.end_turn(&self.message.id, asked, response);
-        lock.put(&conversation::key(self.user), conversation, draft::LIFETIME).await?;
-        for key in &conversation.spent {
-            lock.delete(key).await?;
+        let mut changes =
+            vec![store.change(&conversation::key(self.user), conversation, draft::LIFETIME)?];
+        if draft.as_ref().map(|it| &it.revision) != self.stored_revision.as_ref() {
+            changes.push(match draft {
+                Some(draft) => store.change(&draft_key(self.user), draft, draft::LIFETIME)?,
+                None => Change::delete(&draft_key(self.user)),
+            });
         }
-        Ok(())
+        changes.extend(self.spent_offer.map(|it| Change::delete(&buttons::key(self.user, &it))));
+        self.around.lock.write(&changes).await
     }
 }

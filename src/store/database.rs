@@ -22,7 +22,7 @@ const CHECKPOINT: &str = "PRAGMA wal_checkpoint(PASSIVE)";
 #[derive(Clone)]
 pub(super) struct Database {
     pool: AnyPool,
-    dialect: Dialect,
+    pub(super) dialect: Dialect,
     kept: Arc<Mutex<Kept>>,
     readers: Arc<[Mutex<Spare>; READERS]>,
     checkpointer: Arc<Mutex<Spare>>,

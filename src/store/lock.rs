@@ -2,7 +2,7 @@
 
 mod succession;
 
-use super::short_lived::Fence;
+use super::short_lived::{Change, Fence};
 use super::{Store, StoreError};
 use serde::Serialize;
 use std::path::Path;
@@ -58,7 +58,8 @@ impl Store {
         }
         match self.short_lived.get(key).await?.filter(|holder| succession::is_dead(holder)) {
             Some(holder) => {
-                self.short_lived.delete(key, Some(&Fence { key: key.into(), holder })).await
+                let fence = Fence { key: key.into(), holder };
+                self.short_lived.write(&[Change::delete(key)], Some(&fence)).await
             }
             None => Ok(false),
         }
@@ -78,12 +79,16 @@ impl Lock {
         value: &impl Serialize,
         ttl: Duration,
     ) -> Result<(), StoreError> {
-        let sealed = self.store.sealer.seal(key, value)?;
-        still_held(self.store.short_lived.put(key, &sealed, ttl, Some(&self.fence)).await?)
+        self.write(&[self.store.change(key, value, ttl)?]).await
     }
 
     pub async fn delete(&self, key: &str) -> Result<(), StoreError> {
-        still_held(self.store.short_lived.delete(key, Some(&self.fence)).await?)
+        self.write(&[Change::delete(key)]).await
+    }
+
+    /// Makes all of the changes or none. There must be at least one, and at most one for a key.
+    pub async fn write(&self, changes: &[Change]) -> Result<(), StoreError> {
+        still_held(self.store.short_lived.write(changes, Some(&self.fence)).await?)
     }
 
     /// Makes sure of the lock for a whole lease more. Call it before an effect outside the store.
@@ -132,11 +137,12 @@ async fn renew(store: Store, fence: Fence, ended: CancellationToken) {
 }
 
 async fn extend(store: &Store, fence: &Fence) -> Result<bool, StoreError> {
-    store.short_lived.put(&fence.key, &fence.holder, LEASE, Some(fence)).await
+    let renewed = Change::put(&fence.key, fence.holder.clone(), LEASE);
+    store.short_lived.write(&[renewed], Some(fence)).await
 }
 
 async fn give_up(store: &Store, fence: &Fence) {
-    if let Err(error) = store.short_lived.delete(&fence.key, Some(fence)).await {
+    if let Err(error) = store.short_lived.write(&[Change::delete(&fence.key)], Some(fence)).await {
         tracing::debug!(lock = fence.key, %error, "a lock is left to expire");
     }
 }

@@ -1,6 +1,6 @@
 //! The inbox and the outbox: entries that survive a crash, in order within each lane.
 
-use super::{Store, StoreError, millis, now};
+use super::{Change, Store, StoreError, millis, now};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -76,7 +76,7 @@ impl Queue<'_> {
             return Ok(Pushed::Full);
         }
         if let Some(seen) = &seen {
-            short_lived.put(seen, "1", IDS_KEPT, None).await?;
+            short_lived.write(&[Change::put(seen, "1".into(), IDS_KEPT)], None).await?;
         }
         Ok(if added { Pushed::Added } else { Pushed::Duplicate })
     }

@@ -57,7 +57,7 @@ impl Store {
             sqlx::query(*statement).bind(user.to_string()).execute(&mut *transaction).await?;
         }
         transaction.commit().await?;
-        if self.dialect == Dialect::Sqlite {
+        if self.database.dialect == Dialect::Sqlite {
             // Deleted rows stay readable in the file until it is rewritten.
             self.writer().await?.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").await?;
         }

@@ -9,7 +9,6 @@ use super::{Database, Store, StoreError};
 use crate::config::Settings;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,19 +19,30 @@ pub(super) struct Fence {
     pub holder: String,
 }
 
+/// A key's next value, or its end.
+pub struct Change {
+    key: String,
+    value: String,
+    /// Zero deletes the key.
+    ttl: Duration,
+}
+
+impl Change {
+    pub(super) fn put(key: &str, value: String, ttl: Duration) -> Self {
+        Self { key: key.into(), value, ttl }
+    }
+
+    pub fn delete(key: &str) -> Self {
+        Self::put(key, String::new(), Duration::ZERO)
+    }
+}
+
 /// Each operation is atomic. Those that return a flag say whether they went ahead.
 #[async_trait::async_trait]
 pub(super) trait Backend: Send + Sync {
     async fn get(&self, key: &str) -> Result<Option<String>, StoreError>;
-    async fn put(
-        &self,
-        key: &str,
-        value: &str,
-        ttl: Duration,
-        fence: Option<&Fence>,
-    ) -> Result<bool, StoreError>;
+    async fn write(&self, changes: &[Change], fence: Option<&Fence>) -> Result<bool, StoreError>;
     async fn put_new(&self, key: &str, value: &str, ttl: Duration) -> Result<bool, StoreError>;
-    async fn delete(&self, key: &str, fence: Option<&Fence>) -> Result<bool, StoreError>;
     async fn count(&self, key: &str, by: i64, window: Duration) -> Result<i64, StoreError>;
 }
 
@@ -62,12 +72,21 @@ impl Store {
         value: &impl Serialize,
         ttl: Duration,
     ) -> Result<(), StoreError> {
-        let sealed = self.sealer.seal(key, value)?;
-        self.short_lived.put(key, &sealed, ttl, None).await.map(drop)
+        self.short_lived.write(&[self.change(key, value, ttl)?], None).await.map(drop)
+    }
+
+    /// A value for [`Lock::write`](super::Lock::write).
+    pub fn change(
+        &self,
+        key: &str,
+        value: &impl Serialize,
+        ttl: Duration,
+    ) -> Result<Change, StoreError> {
+        Ok(Change::put(key, self.sealer.seal(key, value)?, ttl))
     }
 
     pub async fn delete(&self, key: &str) -> Result<(), StoreError> {
-        self.short_lived.delete(key, None).await.map(drop)
+        self.short_lived.write(&[Change::delete(key)], None).await.map(drop)
     }
 
     /// True for exactly one caller within `ttl`.

@@ -1,6 +1,6 @@
 //! Short-lived values in Redis.
 
-use super::{Backend, Fence};
+use super::{Backend, Change, Fence};
 use crate::store::{StoreError, millis};
 use redis::aio::{ConnectionManager, ConnectionManagerConfig};
 use redis::{Cmd, FromRedisValue, cmd};
@@ -8,10 +8,14 @@ use std::time::Duration;
 
 const PATIENCE: Duration = Duration::from_secs(5);
 
-/// Runs a command on the second key if the first still names its holder.
-const FENCED: &str = "
-    if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
-    redis.call(ARGV[2], KEYS[2], unpack(ARGV, 3))
+/// The first key and argument are the fence, or empty. Each other key has a value and a lifetime.
+const WRITE: &str = "
+    if ARGV[1] ~= '' and redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+    for at = 2, #KEYS do
+        local value, millis = ARGV[2 * at - 2], ARGV[2 * at - 1]
+        if millis == '0' then redis.call('DEL', KEYS[at])
+        else redis.call('SET', KEYS[at], value, 'PX', millis) end
+    end
     return 1";
 
 const COUNT: &str = "
@@ -38,22 +42,6 @@ impl InRedis {
         format!("{}{key}", self.prefix)
     }
 
-    /// The start of a write, to which the caller adds the arguments that follow the key.
-    fn write(&self, verb: &str, key: &str, fence: Option<&Fence>) -> Cmd {
-        let mut command = cmd(if fence.is_some() { "EVAL" } else { verb });
-        match fence {
-            Some(Fence { key: lock, holder }) => command
-                .arg(FENCED)
-                .arg(2)
-                .arg(self.key(lock))
-                .arg(self.key(key))
-                .arg(holder)
-                .arg(verb),
-            None => command.arg(self.key(key)),
-        };
-        command
-    }
-
     async fn run<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, StoreError> {
         let mut connection = self.connection.clone();
         match command.query_async(&mut connection).await {
@@ -72,25 +60,20 @@ impl Backend for InRedis {
         self.run(cmd("GET").arg(self.key(key))).await
     }
 
-    async fn put(
-        &self,
-        key: &str,
-        value: &str,
-        ttl: Duration,
-        fence: Option<&Fence>,
-    ) -> Result<bool, StoreError> {
-        self.run(self.write("SET", key, fence).arg(value).arg("PX").arg(millis(ttl).max(1))).await
+    async fn write(&self, changes: &[Change], fence: Option<&Fence>) -> Result<bool, StoreError> {
+        let (lock, holder) = fence.map_or(("", ""), |fence| (&fence.key, &fence.holder));
+        let keys: Vec<_> = changes.iter().map(|it| self.key(&it.key)).collect();
+        let values: Vec<_> = changes.iter().map(|it| (&it.value, millis(it.ttl))).collect();
+        let mut command = cmd("EVAL");
+        command.arg(WRITE).arg(1 + keys.len()).arg(self.key(lock)).arg(keys);
+        self.run(command.arg(holder).arg(values)).await
     }
 
     async fn put_new(&self, key: &str, value: &str, ttl: Duration) -> Result<bool, StoreError> {
         self.run(
-            self.write("SET", key, None).arg(value).arg("NX").arg("PX").arg(millis(ttl).max(1)),
+            cmd("SET").arg(self.key(key)).arg(value).arg("NX").arg("PX").arg(millis(ttl).max(1)),
         )
         .await
-    }
-
-    async fn delete(&self, key: &str, fence: Option<&Fence>) -> Result<bool, StoreError> {
-        self.run(&self.write("DEL", key, fence)).await
     }
 
     async fn count(&self, key: &str, by: i64, window: Duration) -> Result<i64, StoreError> {

@@ -1,37 +1,11 @@
 //! Short-lived values in a table.
 
-use super::{Backend, Fence};
+use super::{Backend, Change, Fence};
 use crate::store::{Database, StoreError, millis, now};
+use sqlx::AssertSqlSafe;
 use std::time::Duration;
 
 pub(super) struct InSql(pub Database);
-
-impl InSql {
-    async fn write(
-        &self,
-        key: &str,
-        value: &str,
-        expires_at: i64,
-        fence: Option<&Fence>,
-    ) -> Result<bool, StoreError> {
-        let (lock, holder) = fence.map_or(("", ""), |fence| (&fence.key, &fence.holder));
-        let query = sqlx::query(
-            "INSERT INTO short_lived (name, value, expires_at) SELECT $1, $2, $3
-             WHERE $4 = '' OR EXISTS
-                 (SELECT 1 FROM short_lived WHERE name = $4 AND value = $5 AND expires_at > $6)
-             ON CONFLICT (name) DO UPDATE SET value = $2, expires_at = $3",
-        );
-        let query = query.bind(key).bind(value).bind(expires_at);
-        Ok(query
-            .bind(lock)
-            .bind(holder)
-            .bind(now())
-            .execute(&mut *self.0.writer().await?)
-            .await?
-            .rows_affected()
-            > 0)
-    }
-}
 
 #[async_trait::async_trait]
 impl Backend for InSql {
@@ -41,14 +15,23 @@ impl Backend for InSql {
         Ok(query.bind(key).bind(now()).fetch_optional(&mut *self.0.reader().await?).await?)
     }
 
-    async fn put(
-        &self,
-        key: &str,
-        value: &str,
-        ttl: Duration,
-        fence: Option<&Fence>,
-    ) -> Result<bool, StoreError> {
-        self.write(key, value, now() + millis(ttl), fence).await
+    async fn write(&self, changes: &[Change], fence: Option<&Fence>) -> Result<bool, StoreError> {
+        let row = |at: usize| format!("(${}, ${}, ${})", 3 * at + 4, 3 * at + 5, 3 * at + 6);
+        let rows = (0..changes.len()).map(row).collect::<Vec<_>>().join(", ");
+        let mut query = sqlx::query(AssertSqlSafe(format!(
+            "INSERT INTO short_lived (name, value, expires_at) SELECT * FROM (VALUES {rows}) AS changes
+             WHERE $1 = '' OR EXISTS
+                 (SELECT 1 FROM short_lived WHERE name = $1 AND value = $2 AND expires_at > $3)
+             ON CONFLICT (name) DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at"
+        )));
+        let (lock, holder) = fence.map_or(("", ""), |fence| (&fence.key, &fence.holder));
+        query = query.bind(lock).bind(holder).bind(now());
+        for Change { key, value, ttl } in changes {
+            // A DELETE could not tell a refusal from a key that was not there.
+            let expires_at = if ttl.is_zero() { 0 } else { now() + millis(*ttl) };
+            query = query.bind(key).bind(value).bind(expires_at);
+        }
+        Ok(query.execute(&mut *self.0.writer().await?).await?.rows_affected() > 0)
     }
 
     async fn put_new(&self, key: &str, value: &str, ttl: Duration) -> Result<bool, StoreError> {
@@ -59,11 +42,6 @@ impl Backend for InSql {
         );
         let query = query.bind(key).bind(value).bind(now() + millis(ttl)).bind(now());
         Ok(query.execute(&mut *self.0.writer().await?).await?.rows_affected() > 0)
-    }
-
-    async fn delete(&self, key: &str, fence: Option<&Fence>) -> Result<bool, StoreError> {
-        // A DELETE could not tell a refusal from a key that was not there.
-        self.write(key, "", 0, fence).await
     }
 
     async fn count(&self, key: &str, by: i64, window: Duration) -> Result<i64, StoreError> {

@@ -58,7 +58,7 @@ impl Store {
         };
         let migrations = MIGRATIONS.iter().map(|(name, _)| (*name).to_owned()).collect();
         write(&Line::Flowright { migrations, key_check: self.sealer.key_check()? })?;
-        let snapshot = match self.dialect {
+        let snapshot = match self.database.dialect {
             Dialect::Sqlite => "BEGIN",
             Dialect::Postgres => "BEGIN ISOLATION LEVEL REPEATABLE READ",
         };
@@ -123,7 +123,9 @@ impl Store {
                 (_, number) => return Err(BackupError::Damaged(number)),
             }
         }
-        for Table { name, serial } in tables.iter().filter(|_| store.dialect == Dialect::Postgres) {
+        for Table { name, serial } in
+            tables.iter().filter(|_| store.database.dialect == Dialect::Postgres)
+        {
             let Some(serial) = serial else { continue };
             let catch_up = format!(
                 "SELECT setval(pg_get_serial_sequence('{name}', '{serial}'), MAX({serial})) FROM {name}"

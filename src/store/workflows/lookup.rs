@@ -54,7 +54,7 @@ impl Store {
         owner: UserId,
         fragments: &[String],
     ) -> Result<Vec<WorkflowRecord>, StoreError> {
-        let like = if self.dialect == Dialect::Postgres { "ILIKE" } else { "LIKE" };
+        let like = if self.database.dialect == Dialect::Postgres { "ILIKE" } else { "LIKE" };
         let test = |place| format!(" OR name {like} ${place} OR summary {like} ${place}");
         let tests: String = (2..fragments.len() + 2).map(test).collect();
         let sql = format!("SELECT * FROM workflows WHERE owner = $1 AND (FALSE{tests})");

@@ -23,7 +23,7 @@ pub struct Bot {
     pub services: Services,
     pub runtime: Runtime,
     pub platform: Arc<Recording>,
-    _sandbox: Sandbox,
+    pub sandbox: Sandbox,
 }
 
 #[derive(Default)]
@@ -66,7 +66,7 @@ impl Bot {
         let platform = Arc::<Recording>::default();
         let runtime = Runtime::new(Agent::new(services.clone()));
         runtime.attach(Platform::Telegram, platform.clone());
-        Self { model, services, runtime, platform, _sandbox: sandbox }
+        Self { model, services, runtime, platform, sandbox }
     }
 
     pub fn person(&self, id: u64) -> Person<'_> {

@@ -1,10 +1,11 @@
 //! Order, redelivery, cancelling, floods, outages and restarts.
 
-use super::bot::{Bot, MEMBERS, find, soon};
+use super::bot::{Bot, MEMBERS, find, new_greeting, soon};
 use crate::support::{Recorder, eventually};
 use flowright::agent::{Agent, Runtime};
 use flowright::message::{Content, Platform, Recipient};
 use flowright::services::Services;
+use sqlx::{Connection, Executor};
 use std::sync::atomic::Ordering;
 use tokio_util::sync::CancellationToken;
 
@@ -154,18 +155,24 @@ async fn a_typed_yes_is_no_consent_to_a_preview_that_came_late() {
 }
 
 #[tokio::test]
-async fn a_turn_that_is_taken_again_deletes_what_it_had_not_yet() {
+async fn a_turn_that_cannot_be_stored_whole_leaves_the_draft_as_it_was() {
     let bot = Bot::start().await;
-    let (user, store, key) = (bot.member(), &bot.services.store, "workflow_draft:telegram:2");
-    user.draft("Unwanted").await;
-    let draft: serde_json::Value = store.get(key).await.unwrap().unwrap();
-    let cancel = user.message(Content::from_line("/cancel"));
-    for _ in 0..2 {
-        store.put(key, &draft, std::time::Duration::from_secs(600)).await.unwrap();
-        bot.runtime
-            .converse(cancel.clone(), &*bot.platform, CancellationToken::new())
-            .await
-            .unwrap();
-    }
-    assert_eq!(store.get::<serde_json::Value>(key).await.unwrap(), None);
+    let user = bot.member();
+    user.draft("Greeter").await;
+    let draft = async || {
+        let stored = bot.services.store.get::<serde_json::Value>("workflow_draft:telegram:2");
+        stored.await.unwrap().unwrap()
+    };
+    let before = draft().await;
+    let file = format!("sqlite://{}/data/flowright.db", bot.sandbox.path().display());
+    let mut database = sqlx::SqliteConnection::connect(&file).await.unwrap();
+    let refuse = "CREATE TRIGGER full BEFORE INSERT ON short_lived
+                  WHEN NEW.name LIKE 'conversation:%' BEGIN SELECT RAISE(ABORT, 'disk full'); END";
+    database.execute(refuse).await.unwrap();
+
+    bot.model.say(new_greeting("Howdy, {{name}}!"));
+    let change = user.message(Content::from_line("/change say Howdy"));
+    let taken = bot.runtime.converse(change, &*bot.platform, CancellationToken::new()).await;
+    assert!(taken.is_err() && bot.model.unused() == 0);
+    assert_eq!(draft().await, before);
 }

@@ -4,7 +4,7 @@ use crate::support::{Sandbox, eventually};
 use chrono::Utc;
 use flowright::message::{Chat, Platform, UserId};
 use flowright::redact::Secrets;
-use flowright::store::{Intent, Pushed, State, Store, StoreError, Version, WorkflowRecord};
+use flowright::store::{Change, Intent, Pushed, State, Store, StoreError, Version, WorkflowRecord};
 use flowright::workflow::Workflow;
 use futures::future::join_all;
 use std::time::Duration;
@@ -42,6 +42,7 @@ on_every_store!(
     processes_that_start_together_agree,
     a_lock_has_one_holder,
     a_lost_lock_cannot_write,
+    several_changes_are_written_at_once,
     a_queue_keeps_order_and_drops_repeats,
     records_belong_to_their_owner,
     some_workflows_are_read_without_the_rest,
@@ -116,6 +117,16 @@ async fn a_lost_lock_cannot_write(sandbox: &Sandbox) {
     assert_eq!(store.get::<String>("draft").await.unwrap().unwrap(), "fresh");
     fresh.delete("draft").await.unwrap();
     fresh.delete("never there").await.unwrap();
+}
+
+async fn several_changes_are_written_at_once(sandbox: &Sandbox) {
+    let store = open(sandbox).await;
+    let lock = store.try_lock("turn").await.unwrap().unwrap();
+    let put = |key, number: u8| store.change(key, &number, LONG).unwrap();
+    lock.write(&[put("a", 1), put("b", 2)]).await.unwrap();
+    lock.write(&[Change::delete("a"), put("b", 3), put("c", 4)]).await.unwrap();
+    let stored = join_all(["a", "b", "c"].map(async |key| store.get(key).await.unwrap())).await;
+    assert_eq!(stored, [None, Some(3), Some(4)]);
 }
 
 async fn a_queue_keeps_order_and_drops_repeats(sandbox: &Sandbox) {
