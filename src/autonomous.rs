@@ -1,7 +1,7 @@
 //! From a goal to a deployed workflow, with nobody to ask.
 
 use crate::compose::{Caller, ComposeError, Composer, Composition, Progress, Request};
-use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal, approval_notes};
+use crate::deploy::{Approves, DeployError, Deployed, Order, Proposal};
 use crate::diagnostic::Diagnostic;
 use crate::llm::Usage;
 use crate::memory::Memory;
@@ -37,7 +37,6 @@ pub struct Achievement {
     pub questions: Vec<String>,
     pub assumptions: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
-
     pub usage: Usage,
 }
 
@@ -82,6 +81,7 @@ pub async fn achieve(
             Err(DeployError::N8n(N8nError::Rejected(why))) if retries_left > 0 => {
                 retries_left -= 1;
                 request.evidence = format!("n8n refused {}: {why}", json!(result.plan));
+                request.refusal = Some(why);
             }
             Err(error) => match error.diagnostics() {
                 Some(problems) => {
@@ -127,7 +127,6 @@ impl Achievement {
             questions,
             assumptions,
             diagnostics,
-
             ..Self::default()
         };
         match composition.impossible {
@@ -152,7 +151,7 @@ impl Achievement {
             ..Proposal::new(&actor, workflow, &self.secrets)
         };
         if finish == Finish::DryRun {
-            self.diagnostics.extend(approval_notes(services, proposal).await?);
+            self.diagnostics.extend(services.approval_notes(proposal).await?);
             return Ok(());
         }
         let deployer = services.deployer()?;

@@ -21,7 +21,7 @@ pub use display::Display;
 pub use node_type::NodeType;
 pub use operation::Operation;
 pub use output::{Output, Shape};
-pub use ports::{Port, Ports};
+pub use ports::{MAIN, Port, Ports};
 pub use resolve::{Field, NeededCredential, Resolved};
 pub use search::Hit;
 

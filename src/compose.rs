@@ -59,6 +59,8 @@ pub struct Request {
     pub in_chat: bool,
     /// A record of what went wrong, such as a failed run that is to be fixed. It is not trusted.
     pub evidence: String,
+    /// Why n8n refused the last try. A small model is shown this, and not the evidence.
+    pub refusal: Option<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -182,7 +184,7 @@ impl<'a> Composer<'a> {
             let said = json!(answer).to_string();
             let (remarks, compiled, plan) = build(answer);
             let composition = self.assess(&mut review, remarks, compiled, progress).await;
-            if composition.mistakes().next().is_none() || repairs_left == 0 {
+            if composition.is_sound() || repairs_left == 0 {
                 return Ok(review::conclude(Composition { plan, repaired, ..composition }));
             }
             repaired.extend(composition.mistakes().cloned());
@@ -208,6 +210,10 @@ impl Composition {
     /// The errors that a model could repair.
     fn mistakes(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|it| it.is_error() && it.audience == Audience::Model)
+    }
+
+    fn is_sound(&self) -> bool {
+        self.mistakes().next().is_none()
     }
 }
 

@@ -16,7 +16,7 @@ mod rerun;
 mod revise;
 
 pub use address::{Address, AddressKind};
-pub use approval::{Approval, Approves, Outlook, approval_notes};
+pub use approval::{Approval, Approves, Outlook};
 pub use prepare::{DELIVERY_PATH, Deployable, Proposal};
 pub use rerun::NotRunnable;
 pub use revise::Base;

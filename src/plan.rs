@@ -107,6 +107,12 @@ pub enum Edit {
     },
 }
 
+impl Plan {
+    pub(crate) fn has_error_branch(&self) -> bool {
+        self.steps.iter().flat_map(|step| &step.after).any(|it| it.ends_with(".error"))
+    }
+}
+
 fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "a string or a list of strings")]

@@ -3,11 +3,12 @@
 
 use crate::catalog::Catalog;
 use crate::config::Settings;
-use crate::credentials::{CredentialProvider, HttpProvider};
-use crate::deploy::Deployer;
+use crate::credentials::{CredentialProvider, HttpProvider, Keyring};
+use crate::deploy::{Deployer, Proposal};
+use crate::diagnostic::Diagnostic;
 use crate::llm::{Model, SetupError};
 use crate::n8n::{N8n, N8nError};
-use crate::store::Store;
+use crate::store::{Store, StoreError};
 use std::sync::{Arc, OnceLock};
 
 /// Cheap to clone.
@@ -58,6 +59,16 @@ impl Services {
 
     pub fn model(&self) -> Result<&Model, SetupError> {
         self.model.get_or_init(|| Model::new(&self.settings)).as_ref().map_err(Clone::clone)
+    }
+
+    /// What a deploy would need approval for, as notes. n8n is not called.
+    pub async fn approval_notes(
+        &self,
+        proposal: Proposal<'_>,
+    ) -> Result<Vec<Diagnostic>, StoreError> {
+        let keyring = Keyring::new(&self.settings, &self.catalog, proposal.actor);
+        let own_workflows = self.store.workflow_ids_of(proposal.actor.user).await?;
+        Ok(proposal.foresee(&self.settings, keyring, &own_workflows).unapproved)
     }
 
     pub fn deployer(&self) -> Result<Deployer<'_>, N8nError> {

@@ -13,6 +13,7 @@ pub mod schedule;
 pub mod script;
 mod texts;
 
+pub use crate::catalog::MAIN;
 pub use graph::{Graph, Wire};
 pub use texts::{strings, strings_mut};
 
@@ -27,9 +28,6 @@ pub type Connections = IndexMap<String, IndexMap<String, Vec<Option<Vec<Target>>
 
 /// The longest name that n8n takes.
 pub const MAX_NAME_CHARS: usize = 128;
-
-/// The kind of connection that carries items. The others, such as `ai_tool`, attach sub-nodes.
-pub const MAIN: &str = "main";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Workflow {

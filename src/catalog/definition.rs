@@ -197,10 +197,6 @@ pub struct CredentialSlot {
 }
 
 impl Definition {
-    pub fn is_trigger(&self) -> bool {
-        self.trigger
-    }
-
     /// Every top-level property of this name, shown or not.
     pub fn properties_named(&self, name: &str) -> impl Iterator<Item = &Property> {
         self.properties.iter().filter(move |property| property.name == name)

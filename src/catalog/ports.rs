@@ -11,7 +11,8 @@ use std::borrow::Cow;
 /// A count of ports above this is taken for nonsense.
 const MAX_PORTS: u64 = 1000;
 
-const MAIN: &str = "main";
+/// The kind of connection that carries items. The others, such as `ai_tool`, attach sub-nodes.
+pub const MAIN: &str = "main";
 pub(super) const TOOL: &str = "ai_tool";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

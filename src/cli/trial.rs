@@ -3,7 +3,7 @@
 use super::files;
 use crate::app;
 use crate::config::Settings;
-use crate::deploy::{Proposal, approval_notes};
+use crate::deploy::Proposal;
 use crate::message::UserId;
 use crate::redact::Secrets;
 use crate::team::Actor;
@@ -48,7 +48,7 @@ impl Args {
                 trial::run(&services, UserId::OPERATOR, &workflow, &secrets, &options).await;
             let operator = Actor::operator(&services.settings, &services.store).await?;
             let proposal = Proposal::new(&operator, &workflow, &secrets);
-            report.diagnostics.extend(approval_notes(&services, proposal).await?);
+            report.diagnostics.extend(services.approval_notes(proposal).await?);
             // Stand-ins take any parameters, so the checker speaks for the real nodes.
             let mut mistakes =
                 check::check(&secrets.restore(&workflow).unwrap_or(workflow), services.catalog());

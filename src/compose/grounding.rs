@@ -9,6 +9,7 @@ use crate::plan::Plan;
 use crate::workflow::compile::{id_in, text_of};
 use crate::workflow::{Node, Workflow, strings};
 use serde_json::json;
+use std::cell::LazyCell;
 
 pub const INVENTED: &str = "invented-value";
 pub const UNUSED: &str = "unused-value";
@@ -87,7 +88,7 @@ pub fn unused<'w>(words: &str, workflows: impl Iterator<Item = &'w Workflow>) ->
         let parameters = ["document", "repository", "channel", "base", "form", "id", "chat"];
         parameters.iter().filter_map(|name| id_in(link, name)).any(|id| has(&id))
     };
-    let values = Values::new(words);
+    let values = LazyCell::new(|| Values::new(words));
     let is_read = |field: &str| has(&format!("query.{field}"));
     let is_an_example =
         |value: &str| values.query_examples().any(|it| it.1 == value && is_read(it.0));

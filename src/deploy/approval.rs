@@ -7,9 +7,8 @@ use crate::diagnostic::Diagnostic;
 use crate::message::UserId;
 use crate::policy::{self, Concern};
 use crate::redact::{Secrets, digest};
-use crate::services::Services;
+use crate::store::Store;
 use crate::store::teams::Verdict;
-use crate::store::{Store, StoreError};
 use crate::team::Actor;
 use crate::workflow::{Node, Workflow, strings};
 use serde::{Deserialize, Serialize};
@@ -41,16 +40,6 @@ pub struct Approval {
     /// With placeholders.
     pub workflow: Workflow,
     pub reasons: Vec<Diagnostic>,
-}
-
-/// What a deploy would need approval for, as notes. n8n is not called.
-pub async fn approval_notes(
-    services: &Services,
-    proposal: Proposal<'_>,
-) -> Result<Vec<Diagnostic>, StoreError> {
-    let keyring = Keyring::new(&services.settings, services.catalog(), proposal.actor);
-    let own_workflows = services.store.workflow_ids_of(proposal.actor.user).await?;
-    Ok(proposal.foresee(&services.settings, keyring, &own_workflows).unapproved)
 }
 
 /// What a deploy would meet, as far as our own records tell.

@@ -89,7 +89,7 @@ pub fn describe(workflow: &Workflow, catalog: &Catalog, now: DateTime<Utc>) -> D
     let graph = Graph::new(workflow);
     let resolved: Vec<_> = workflow.nodes.iter().map(|node| resolve(node, catalog)).collect();
     let is_trigger = |at: usize| match &resolved[at] {
-        Some(resolved) => resolved.definition().is_trigger(),
+        Some(resolved) => resolved.definition().trigger,
         None => workflow.nodes[at].type_name.ends_with("Trigger"),
     };
     let order = order(workflow, &graph, is_trigger);

@@ -111,7 +111,7 @@ fn cards_and_arrows(workflow: &Workflow, catalog: &Catalog) -> (Vec<Card>, Vec<A
         let helpers = helpers(step, &graph, workflow, catalog);
         let role = match definition {
             _ if node.is_disabled() => Role::Disabled,
-            Some(definition) if definition.is_trigger() => Role::Trigger,
+            Some(definition) if definition.trigger => Role::Trigger,
             _ if outputs.len() > 1 => Role::Fork,
             _ if !helpers.is_empty() => Role::Ai,
             _ => Role::Step,

@@ -7,7 +7,7 @@ use super::failure::compact;
 use super::managing::report;
 use super::{Answer, Arguments, Failure, Server, wiring};
 use crate::agent::changes_in_words;
-use crate::deploy::{self, Approves, Base, Order, Proposal, Status};
+use crate::deploy::{Approves, Base, Order, Proposal, Status};
 use crate::diagnostic::Diagnostic;
 use crate::memory::Memory;
 use crate::plan::Plan;
@@ -183,7 +183,7 @@ impl Server {
     async fn examine(&self, actor: &Actor, draft: &Draft) -> Result<Vec<Diagnostic>, Failure> {
         let mut found = check::check(&draft.workflow, self.services.catalog());
         let proposal = Proposal::new(actor, &draft.workflow, &draft.secrets);
-        found.extend(deploy::approval_notes(&self.services, proposal).await?);
+        found.extend(self.services.approval_notes(proposal).await?);
         Ok(found)
     }
 

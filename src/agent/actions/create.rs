@@ -142,6 +142,7 @@ async fn ask_composer(
         text: text.to_owned(),
         earlier: draft.said.clone(),
         evidence: draft.evidence.clone(),
+        refusal: None,
         answered: draft.answered.clone(),
         timezone: turn.timezone(),
         in_chat: turn.has_chat_to_post_in(),

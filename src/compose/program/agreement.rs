@@ -1,6 +1,7 @@
 //! Whether two programs for one request do the same. A small model that knows the answer gives it
 //! again after other examples, and one that guesses seldom guesses alike.
 
+use super::names::{guessed_lists, without_guesses};
 use crate::compose::values::Values;
 use crate::plan::{Plan, Step};
 use regex::Regex;
@@ -10,11 +11,6 @@ use std::sync::LazyLock;
 
 /// Steps that only shape the flow, which can be written in many ways.
 const PLUMBING: [&str; 4] = ["if", "set", "split", "respond"];
-
-/// Where the translator allows for a name that may stand for the whole body or list.
-static GUESS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\w+ \?\? body\)|\w+\.(\w+) \?\? all\(").expect("a valid pattern")
-});
 
 /// Wording and the form of the code do not count, nor does an answer that only the first gives.
 pub fn agree(first: &Plan, second: &Plan, values: &Values<'_>) -> bool {
@@ -43,9 +39,7 @@ fn unconditional(plan: &Plan) -> Option<usize> {
 
 /// The fetched lists that a plan reads by name, if any.
 fn named_lists(plan: &Plan) -> Option<BTreeSet<String>> {
-    let steps = json!(plan.steps).to_string();
-    let names = GUESS.captures_iter(&steps).filter_map(|it| Some(it.get(1)?.as_str().to_owned()));
-    Some(names.collect::<BTreeSet<_>>()).filter(|it| !it.is_empty())
+    Some(guessed_lists(&json!(plan.steps).to_string())).filter(|it| !it.is_empty())
 }
 
 /// Each status of an answer, with each of the request's words that its body has as a key.
@@ -66,8 +60,7 @@ fn effects(plan: &Plan) -> BTreeSet<String> {
         format!("{} {} {address}", step.op, step.argument("method"))
     };
     let steps = plan.steps.iter().filter(|it| !PLUMBING.contains(&&*it.op));
-    let rescues = plan.steps.iter().any(|it| it.after.iter().any(|it| it.ends_with(".error")));
-    steps.map(effect).chain(rescues.then(|| "rescue".into())).collect()
+    steps.map(effect).chain(plan.has_error_branch().then(|| "rescue".into())).collect()
 }
 
 /// The request's words that a plan has as keys or in its code, with its numbers and arithmetic.
@@ -97,7 +90,7 @@ fn ingredients(plan: &Plan, values: &Values<'_>, with_answers: bool) -> BTreeSet
         false => !matches!(*it, "0" | "200"),
     };
     TOKEN
-        .find_iter(&GUESS.replace_all(&code, ""))
+        .find_iter(&without_guesses(&code))
         .map(|it| it.as_str())
         .filter(counts)
         .map(|it| same_test(it).to_owned())

@@ -15,12 +15,11 @@ const LONE_TAGS: [&str; 3] = ["br", "hr", "p"];
 pub fn complete_texts(plan: &mut Plan, values: &Values<'_>) {
     let fields = values.fields();
     for quotation in values.quotations() {
-        let mut blanks = quotation.split(['<', '>']).skip(1).step_by(2);
         let Some((start, _)) = quotation.split_once('<').filter(|it| !it.0.trim().is_empty())
         else {
             continue;
         };
-        if blanks.all(|blank| fields.contains(&blank)) {
+        if blanks_of(quotation).all(|blank| fields.contains(&blank)) {
             let texts =
                 plan.steps.iter_mut().flat_map(|it| it.args.values_mut()).flat_map(strings_mut);
             for text in texts.filter(|text| text.trim() == start.trim()) {
@@ -40,7 +39,8 @@ pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -
     let samples = values.samples(is_read);
     let mut advice = Vec::new();
 
-    let has = |piece: &str| written.to_lowercase().contains(&piece.trim().to_lowercase());
+    let lowered = written.to_lowercase();
+    let has = |piece: &str| lowered.contains(&piece.trim().to_lowercase());
     for text in values.quotations().into_iter().filter(|it| !samples.contains(it)) {
         let is_path = text.starts_with('/') && !text.contains(' ');
         if !is_path && !text.split(['<', '>']).step_by(2).all(has) {
@@ -49,7 +49,7 @@ pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -
         let is_blank = |name: &&str| {
             values.keys().contains(name) && !text.contains("</") && !LONE_TAGS.contains(name)
         };
-        let blanks = text.split(['<', '>']).skip(1).step_by(2).filter(is_blank);
+        let blanks = blanks_of(text).filter(is_blank);
         let unfilled = blanks.filter(|name| written.contains(&format!("<{name}>")));
         advice.extend(unfilled.map(|name| format!("put the value of {name} in the text")));
     }
@@ -74,8 +74,7 @@ pub fn departures(plan: &Plan, values: &Values<'_>, functions: &Functions<'_>) -
     } else if let Some(path) = of_kind(values.text, Kind::Path).first() {
         advice.push(format!("start with onGet or onPost at /{path}"));
     }
-    let is_used = |method: &&str| plan.steps.iter().any(|it| it.argument("method") == *method);
-    let unused = values.methods().into_iter().filter(|it| !is_used(it) && *it != "GET");
+    let unused = values.methods().into_iter().filter(|it| !uses_method(plan, it) && *it != "GET");
     advice.extend(unused.map(|method| format!("call {}", method.to_lowercase())));
     let barred = barred_requests(plan, values).into_iter();
     advice
@@ -107,8 +106,7 @@ fn made_up_values(plan: &Plan, values: &Values<'_>, samples: &[&str]) -> Vec<Str
 /// method that the request does not name, or else the GET.
 pub fn barred_requests(plan: &Plan, values: &Values<'_>) -> Vec<(String, String)> {
     let methods = values.methods();
-    let is_used = |method: &&str| plan.steps.iter().any(|it| it.argument("method") == *method);
-    let lacks_a_method = values.urls.len() == 1 && !methods.iter().all(is_used);
+    let lacks_a_method = values.urls.len() == 1 && !methods.iter().all(|it| uses_method(plan, it));
     let barred = |(label, url): (String, String)| {
         let is_meant = |it: String| {
             it == url || it.starts_with(&url) && values.all_urls().all(|other| other != it)
@@ -132,5 +130,15 @@ fn always_refuses(plan: &Plan) -> bool {
     let any = |fits: fn(&Step) -> bool| plan.steps.iter().any(fits);
     any(|it| it.args.get("status").and_then(Value::as_u64) >= Some(400))
         && any(|it| it.op == "http")
-        && !any(|it| it.op == "if" || it.after.iter().any(|it| it.ends_with(".error")))
+        && !any(|it| it.op == "if")
+        && !plan.has_error_branch()
+}
+
+fn uses_method(plan: &Plan, method: &str) -> bool {
+    plan.steps.iter().any(|it| it.argument("method") == method)
+}
+
+/// The names in a quotation's angle brackets.
+fn blanks_of(quotation: &str) -> impl Iterator<Item = &str> {
+    quotation.split(['<', '>']).skip(1).step_by(2)
 }

@@ -4,8 +4,11 @@ use super::statement::{EVENT, Shape, Term};
 use crate::compose::values::Values;
 use crate::workflow::compile::text_of;
 use crate::workflow::script::{self, Link};
+use regex::Regex;
 use serde_json::Value;
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 
 const LIST_MEMBERS: [&str; 12] = [
     "length", "map", "filter", "reduce", "find", "some", "every", "slice", "sort", "join",
@@ -13,6 +16,11 @@ const LIST_MEMBERS: [&str; 12] = [
 ];
 /// Variables are written out wherever they are used, which a chain of them could make huge.
 const MAX_CODE_BYTES: usize = 4000;
+
+/// What [`Names::code`] and [`Names::list`] write for a name that may mean the whole body or list.
+static GUESS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\w+ \?\? body\)|\w+\.(\w+) \?\? all\(").expect("a valid pattern")
+});
 
 #[derive(Clone)]
 pub struct Names<'a> {
@@ -208,6 +216,15 @@ impl<'a> Names<'a> {
             _ => Err(format!("there is no `{name}`")),
         }
     }
+}
+
+/// The names by which some code reads fetched lists.
+pub fn guessed_lists(code: &str) -> BTreeSet<String> {
+    GUESS.captures_iter(code).filter_map(|it| Some(it.get(1)?.as_str().to_owned())).collect()
+}
+
+pub fn without_guesses(code: &str) -> Cow<'_, str> {
+    GUESS.replace_all(code, "")
 }
 
 /// Braces around a name are how people write a blank. Any others are not to become an expression.

@@ -41,8 +41,7 @@ impl Composer<'_> {
         let values = Values::new(&words);
         let functions = Functions::new(self.catalog, operations, review.request);
         let mut work = Work::new(&values, functions, recalled);
-        let refusal = review.request.evidence.rsplit_once("}: ");
-        work.notes.extend(refusal.map(|(_, why)| shortened(why, LONGEST_NOTE)));
+        work.notes.extend(review.request.refusal.iter().map(|why| shortened(why, LONGEST_NOTE)));
         progress(Phase::Planning);
         for _ in 0..=self.repairs() + u32::from(self.rails.agreement) {
             let tried = match self.ask_for_program(&work, budget).await? {
@@ -84,7 +83,7 @@ impl Composer<'_> {
         let rank = |it: &Composition| (it.attempt.is_none(), it.mistakes().count());
         let best =
             (0..work.tries.len()).min_by_key(|at| rank(&work.tries[*at])).unwrap_or_default();
-        if self.rails.agreement && work.tries[best].mistakes().next().is_none() {
+        if self.rails.agreement && work.tries[best].is_sound() {
             work.tries[best].diagnostics.push(Diagnostic::error("no-agreement", UNSURE));
         }
         Ok(work.finish(best))
@@ -169,13 +168,13 @@ impl<'a> Work<'a> {
     }
 
     fn sound_tries(&self) -> usize {
-        self.tries.iter().filter(|it| it.mistakes().next().is_none()).count()
+        self.tries.iter().filter(|it| it.is_sound()).count()
     }
 
     /// An earlier try that was sound and does the same.
     fn agreeing_with(&self, plan: &Plan) -> Option<usize> {
         self.tries.iter().position(|tried| {
-            tried.mistakes().next().is_none()
+            tried.is_sound()
                 && tried.plan.as_ref().is_some_and(|it| program::agree(it, plan, self.values))
         })
     }

@@ -168,7 +168,7 @@ fn pulled_in(graph: &Graph<'_>, reached: &[bool]) -> Vec<usize> {
 
 pub(super) fn is_trigger(node: &Node, catalog: &Catalog) -> bool {
     match catalog.node(&node.type_name) {
-        Some(known) => known.running(node.version()).unwrap_or(known.latest().1).is_trigger(),
+        Some(known) => known.running(node.version()).unwrap_or(known.latest().1).trigger,
         None => node.type_name.ends_with("Trigger"),
     }
 }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::conversation::bot::{ADMIN, greeter, scripted_model};
 use crate::support::Recorder;
-use flowright::deploy::{Approves, DeployError, Proposal, approval_notes};
+use flowright::deploy::{Approves, DeployError, Proposal};
 use flowright::team::Actor;
 
 #[tokio::test]
@@ -59,7 +59,7 @@ async fn an_admin_sees_what_they_approve_and_an_ordinary_call_approves_nothing()
     let (workflow, secrets) = (serde_json::from_value(file).unwrap(), Default::default());
     let proposal =
         Proposal { approves: Approves::Everything, ..Proposal::new(&actor, &workflow, &secrets) };
-    assert!(!approval_notes(services, proposal).await.unwrap()[0].is_error());
+    assert!(!services.approval_notes(proposal).await.unwrap()[0].is_error());
     let deployer = services.deployer().unwrap();
     let Err(error @ DeployError::NeedsApproval(_)) = deployer.prepare(proposal).await else {
         panic!()
