@@ -5,6 +5,7 @@
 mod bind;
 mod blocks;
 mod builder;
+mod element;
 mod expression;
 mod fill;
 mod habits;
@@ -17,6 +18,7 @@ mod yields;
 
 pub use blocks::{Block, text_of};
 pub(super) use builder::Builder;
+pub(crate) use element::with_plain_elements;
 pub use expression::HTML_ESCAPE;
 pub(super) use expression::quoted;
 pub use fill::operation_of;

@@ -2,6 +2,7 @@
 
 mod past;
 
+use super::element::element;
 use super::expression::quoted;
 use super::yields::Yield;
 use crate::catalog::Catalog;
@@ -192,12 +193,13 @@ impl Scope {
         access(&access(&origin.item, &prefix), members)
     }
 
-    /// A whole element of a Split Out, which makes one that is not an object an item's only field.
+    /// A whole element of a Split Out.
     fn element(&self, at: usize, members: &[&str]) -> Option<String> {
-        let key = self.origins[at].yields.as_ref()?.element.as_deref()?;
+        let yields = self.origins[at].yields.as_ref()?;
+        let key = yields.element.as_deref()?;
         let item = members.is_empty().then(|| self.of_step(at, members))?;
-        let wrapped = access(&item, &[key]);
-        Some(format!("(Object.keys({item}).length > 1 ? {item} : {wrapped} ?? {item})"))
+        let field = access(&item, &[key]);
+        Some(if yields.wraps_objects { field } else { element(&item, &field) })
     }
 
     fn step(&self, name: &str) -> Option<usize> {

@@ -44,6 +44,8 @@ pub struct Yield {
     pub regroups: bool,
     /// The field in which Split Out puts an element that is not an object.
     pub element: Option<String>,
+    /// Whether it puts objects there too, as it does when it keeps other fields.
+    pub wraps_objects: bool,
 }
 
 pub fn is_an_act(operation: &str) -> bool {
@@ -94,7 +96,10 @@ pub fn yield_of(node: &Node, catalog: &Catalog) -> Option<Yield> {
             yields.is_receipt = resolved.text("method") != Some("GET");
             yields.multiplies = !yields.is_receipt;
         }
-        (SPLIT, _) => yields.element = resolved.text("fieldToSplitOut").map(str::to_owned),
+        (SPLIT, _) => {
+            yields.element = resolved.text("fieldToSplitOut").map(str::to_owned);
+            yields.wraps_objects = resolved.text("include").is_some_and(|it| it != "noOtherFields");
+        }
         (_, "scheduleTrigger" | "manualTrigger") => (yields.single, yields.is_open) = (true, false),
         (_, "formTrigger") => {
             yields.fields.extend(named("formFields.values", "fieldLabel"));

@@ -1,6 +1,7 @@
 //! Shows values and expressions to people who do not know n8n: `Hello, ‹name›!`
 
 use super::tidy::{inline, tidy};
+use crate::workflow::compile::with_plain_elements;
 use crate::workflow::script::{self, Link, Read, Source, Span};
 use regex::Regex;
 use serde_json::Value;
@@ -45,7 +46,7 @@ impl Reader<'_> {
             if !part.is_code() {
                 return source.to_owned();
             }
-            let shown = self.expression(source.trim());
+            let shown = self.expression(&with_plain_elements(source.trim()));
             if parts.len() == 1 { shown } else { inline(&shown) }
         });
         shown.collect()

@@ -136,6 +136,21 @@ async fn an_element_stays_whole_though_it_has_a_field_named_like_its_list() {
 }
 
 #[tokio::test]
+async fn elements_can_be_sorted_and_are_found_beside_other_fields() {
+    for include in ["noOtherFields", "allOtherFields"] {
+        let endpoint = Endpoint::of(json!([
+            {"op": "set", "args": {"tags": "{{tags}}", "owner": "me"}},
+            {"op": "split", "args": {"list": "tags", "include": include}},
+            {"op": "sort", "args": {"by": "item"}},
+            {"name": "Wrap", "op": "set", "args": {"whole": "{{item}}"}},
+            {"op": "respond", "args": {"json": "{{all(Wrap).map(it => it.whole)}}"}},
+        ]))
+        .await;
+        assert_eq!(endpoint.post(json!({"tags": ["b", "a"]})).await, (200, json!(["a", "b"])));
+    }
+}
+
+#[tokio::test]
 async fn a_field_called_item_is_that_field() {
     let endpoint = Endpoint::of(json!([{"op": "respond", "args": {"text": "One {{item}}"}}])).await;
     assert_eq!(endpoint.post(json!({"item": "lamp"})).await, (200, json!("One lamp")));

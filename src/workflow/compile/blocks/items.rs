@@ -5,6 +5,7 @@ use crate::diagnostic::Diagnostic;
 use crate::plan::Args;
 use crate::workflow::compile::expression::{Medium, Piece, bare};
 use crate::workflow::compile::scope::Scope;
+use crate::workflow::compile::with_plain_elements;
 use serde_json::{Value, json};
 
 pub fn set(it: &mut Lowering<'_>) -> Lowered {
@@ -126,6 +127,7 @@ fn input_paths(by: Value, scope: &Scope) -> Result<Vec<String>, Diagnostic> {
 fn input_path(argument: &str, field: &Value, scope: &Scope) -> Result<String, Diagnostic> {
     let field = text_of(field);
     let code = scope.code(bare(&field), false)?;
+    let code = with_plain_elements(&code);
     // Where the field might be in several places, the input comes first.
     let first = code.trim_start_matches('(').split(" ?? ").next().unwrap_or_default();
     let path = first.replace("?.", ".").replace("[\"", ".").replace("\"]", "").replace("..", ".");
