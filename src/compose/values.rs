@@ -151,13 +151,15 @@ impl<'a> Values<'a> {
         METHODS.into_iter().find(|method| self.shown.contains(&format!("{method} /")))
     }
 
-    /// The numbers that could be an HTTP status other than 200. Those in a path or an id cannot.
+    /// The numbers that could be an HTTP status other than 200. One that is only in a path cannot.
     pub fn statuses(&self) -> Vec<&str> {
-        let literals =
-            literals(&self.shown).map(|it| it.1).filter(|it| it.contains(char::is_alphabetic));
-        let rest = literals.fold(self.shown.clone(), |text, it| text.replace(it, " "));
-        let apart = numbers(&rest);
-        self.numbers().into_iter().filter(|it| is_a_status(it) && apart.contains(it)).collect()
+        let paths = literals(&self.shown).filter(|it| it.0 == Kind::Path);
+        let in_paths: Vec<_> = paths.flat_map(|it| numbers(it.1)).collect();
+        let is_elsewhere = |number: &&str| {
+            numbers(&self.shown).filter(|it| it == number).count()
+                > in_paths.iter().filter(|it| *it == number).count()
+        };
+        self.numbers().into_iter().filter(|it| is_a_status(it)).filter(is_elsewhere).collect()
     }
 
     /// The words that could be the name of a key.
@@ -192,7 +194,7 @@ impl<'a> Values<'a> {
     }
 
     pub fn numbers(&self) -> Vec<&str> {
-        numbers(&self.shown).into_iter().collect()
+        numbers(&self.shown).collect::<IndexSet<_>>().into_iter().collect()
     }
 
     /// Numbers with a unit of time, as a plan writes them.
@@ -255,9 +257,9 @@ pub fn url_label(at: usize) -> String {
     format!("URL{}", at + 1)
 }
 
-fn numbers(text: &str) -> IndexSet<&str> {
+fn numbers(text: &str) -> impl Iterator<Item = &str> {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"URL\d+|\d+(?:\.\d+)?"));
-    NUMBER.find_iter(text).map(|found| found.as_str()).filter(|it| !it.starts_with("URL")).collect()
+    NUMBER.find_iter(text).map(|found| found.as_str()).filter(|it| !it.starts_with("URL"))
 }
 
 fn json_values(text: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -291,5 +293,11 @@ mod tests {
         assert_eq!(values.url("URL1").as_deref(), Some("https://h.example/{{port}}/x"));
         assert_eq!(values.fields(), ["port", "loads", "or"]);
         assert_eq!((values.quotations(), values.numbers()), (vec!["no data"], vec!["503"]));
+    }
+
+    #[test]
+    fn a_number_that_is_only_in_a_path_is_no_status() {
+        let values = Values::new("GET /a or /a-201/b404 gibt einen 404-Fehler, or 422");
+        assert_eq!(values.statuses(), ["404", "422"]);
     }
 }
