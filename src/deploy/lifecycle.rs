@@ -110,7 +110,9 @@ impl Deployer<'_> {
         let ended = self.n8n.runs(&record.id, most).await?;
         runs.retain(|run| ended.iter().all(|it| it.id != run.id));
         runs.extend(ended);
-        runs.sort_by_key(|run| Reverse(run.started_at.unwrap_or(DateTime::<Utc>::MAX_UTC)));
+        runs.sort_by_key(|run| {
+            Reverse(run.started_at.or(run.stopped_at).unwrap_or(DateTime::<Utc>::MAX_UTC))
+        });
         runs.truncate(most);
         self.explain(&record, &mut runs).await?;
         Ok(runs)

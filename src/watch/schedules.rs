@@ -53,12 +53,15 @@ impl Watcher<'_> {
     ) -> Result<bool, WatchError> {
         let is_recent = |run: &Run| run.started_at.is_none_or(|at| at >= expected.from);
         let fired = |runs: &[Run]| runs.iter().any(|run| run.mode == "trigger" && is_recent(run));
-        let runs = self.n8n.runs(&record.id, RUNS_READ).await?;
-        let may_be_further_back = runs.len() == RUNS_READ && runs.iter().all(is_recent);
-        // A run that is still going may also keep the next from starting.
-        Ok(fired(&runs)
-            || may_be_further_back
-            || !self.n8n.running(&record.id, 1).await?.is_empty())
+        let is_listed = async || {
+            let runs = self.n8n.runs(&record.id, RUNS_READ).await?;
+            let may_be_further_back = runs.len() == RUNS_READ && runs.iter().all(is_recent);
+            Ok::<_, WatchError>(fired(&runs) || may_be_further_back)
+        };
+        // A run that is still going may also keep the next from starting, or end as we look.
+        Ok(is_listed().await?
+            || !self.n8n.running(&record.id, 1).await?.is_empty()
+            || is_listed().await?)
     }
 
     async fn investigate(
