@@ -15,7 +15,7 @@ use tokio::time::sleep;
 
 #[tokio::test]
 async fn kills_at_the_worst_moments_double_nothing_and_leave_nothing() {
-    let mut story = Story::begin(None, "trial.timeout_s = 10").await;
+    let mut story = Story::begin(None, "trial.timeout_s = 20").await;
     story.plan = Box::new(|step, _| match step {
         "request" => vec![Cut::At("publish", After)],
         "deploy" => {

@@ -159,8 +159,8 @@ async fn a_conversation_outlasts_a_restart_of_n8n() {
             .await;
     let preview = upload_draft(&telegram, USER, &workflow_file("Patient", &[])).await;
 
-    telegram.press(USER, &preview, "Deploy");
     n8n.run("stop_server $1 KILL").await;
+    telegram.press(USER, &preview, "Deploy");
     let mut refusal = telegram.screen().next(USER, has_button("Try again")).await;
     n8n.run(&launch).await;
     eventually("n8n's port", async || http().get(&own).send().await.ok()).await;

@@ -4,7 +4,9 @@ use axum::Router;
 use axum::http::{HeaderMap, Method, Uri};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::AtomicU16;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock, Mutex};
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
@@ -37,9 +39,12 @@ impl Server {
         Self { url, task: tokio::spawn(async { axum::serve(listener, router).await.unwrap() }) }
     }
 
-    /// An address that was ours a moment ago, and at which nothing listens now.
+    /// An address at which nothing listens. Its port is below those that a server here may be given.
     pub fn stopped_url() -> String {
-        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        static NEXT: LazyLock<AtomicU16> =
+            LazyLock::new(|| AtomicU16::new(20_000 + (std::process::id() % 100) as u16 * 100));
+        let bind = || std::net::TcpListener::bind(("127.0.0.1", NEXT.fetch_add(1, Relaxed)));
+        let listener = std::iter::repeat_with(bind).take(100).find_map(Result::ok).unwrap();
         format!("http://{}", listener.local_addr().unwrap())
     }
 }

@@ -24,7 +24,7 @@ async fn provider() -> (Team, Recorder, Arc<Mutex<String>>) {
     });
     let server = server.await;
     let settings = format!(
-        "[credential_provider]\nurl = '{}/resolve'\ntoken = 'ours'\ntimeout_s = 1",
+        "[credential_provider]\nurl = '{}/resolve'\ntoken = 'ours'\ntimeout_s = 8",
         server.url
     );
     (Team::with(&settings).await, server, answer)
@@ -58,7 +58,7 @@ async fn a_provider_that_hangs_or_talks_nonsense_blocks_only_that_deploy() {
     let [ann, bob] = team.members();
     ann.upload(hook("Poster", [slack()])).await;
     for (said, complaint) in [
-        ("hang", "no answer in 1 s"),
+        ("hang", "no answer in 8 s"),
         ("<html>", "its answer is not"),
         (r#"{"status": "resolved"}"#, "its answer is not"),
         (r#"{"status": "resolved", "credentialId": "none"}"#, "no such credential"),

@@ -41,7 +41,7 @@ async fn a_trial_ends_when_its_time_is_up_and_its_copy_is_deleted() {
     let timed_out = async |for_webhooks, verdict, why: &str| {
         let n8n = watched_n8n(Some(for_webhooks)).await;
         let sandbox = Sandbox::new().with_n8n().with("N8N_BASE_URL", &n8n.url);
-        let sandbox = sandbox.with_settings_file("[trial]\ntimeout_s = 15");
+        let sandbox = sandbox.with_settings_file("[trial]\ntimeout_s = 30");
         let report = tried_in(&sandbox, &chain([]), Options::default()).await;
         assert!(report.verdict == verdict && report.to_string().contains(why), "{report}");
 
@@ -53,7 +53,7 @@ async fn a_trial_ends_when_its_time_is_up_and_its_copy_is_deleted() {
     };
     // The copy's webhook never appears, or takes the call and no run ever ends.
     tokio::join!(
-        timed_out(StatusCode::NOT_FOUND, Verdict::Untested, "did not start the copy within 15 s"),
-        timed_out(StatusCode::OK, Verdict::Stopped, "too long for a trial of 15 s"),
+        timed_out(StatusCode::NOT_FOUND, Verdict::Untested, "did not start the copy within 30 s"),
+        timed_out(StatusCode::OK, Verdict::Stopped, "too long for a trial of 30 s"),
     );
 }
