@@ -21,6 +21,12 @@ require() {
   done
 }
 
+require_node() {
+  require node npm
+  (($(node -p 'parseInt(process.versions.node)') >= 26)) ||
+    fail "this needs Node.js 26, and found $(node --version): upgrade it and run this again"
+}
+
 # logged LOG COMMAND...: runs an install step, and shows its output only if it fails.
 logged() {
   local log=$1

@@ -3,9 +3,8 @@
 
 install_clients() {
   local folder=tests/clients
+  require_node
   cmp -s $folder/package-lock.json $folder/node_modules/installed && return
-  provide_node
-  require npm
   say "Installing the MCP client, Playwright and the JavaScript checkers with npm"
   logged "$cache/clients.log" npm ci --prefix $folder --ignore-scripts --no-audit --no-fund
   cp $folder/package-lock.json $folder/node_modules/installed

@@ -4,12 +4,19 @@
 n8n_version=2.41.1
 n8n_packages=$cache/n8n-$n8n_version
 
-n8n_is_installed() { [[ -f $n8n_packages/installed ]]; }
+# n8n's native modules work only with the version of Node's ABI that they were built for.
+n8n_is_installed() {
+  node -p process.versions.modules 2>/dev/null | cmp -s - "$n8n_packages/installed"
+}
 
 install_n8n() {
-  provide_node
+  require_node
   n8n_is_installed && return
   require make c++ python3
+  local node_home
+  node_home=$(node -p 'path.resolve(process.execPath, "../..")')
+  [[ -f $node_home/include/node/node.h ]] ||
+    fail "n8n needs Node's headers in $node_home/include/node: install them and run this again"
   say "Installing n8n $n8n_version with npm (a few minutes)"
   mkdir -p "$n8n_packages"
   echo '{"private":true}' >"$n8n_packages/package.json"
@@ -17,27 +24,9 @@ install_n8n() {
     --ignore-scripts --no-audit --no-fund "n8n@$n8n_version"
   # Of the install scripts skipped above, only these two matter. They compile against Node's own
   # headers, so that nothing is fetched from outside the registry.
-  local node_home
-  node_home=$(node -p 'path.resolve(process.execPath, "../..")')
   npm_config_nodedir=$node_home CPLUS_INCLUDE_PATH=$node_home/include JOBS=max \
     logged "$cache/n8n.log" npm rebuild --prefix "$n8n_packages" sqlite3 isolated-vm
-  touch "$n8n_packages/installed"
-}
-
-# Always our own copy: n8n's native modules work only with the Node that they were built for.
-provide_node() {
-  local from_npm=$cache/node-24-npm build
-  if [[ ! -f $from_npm/installed ]]; then
-    from_conda node-24 nodejs=24 && return
-    has npm || fail "n8n needs Node 24: install npm or micromamba and this script will fetch it"
-    say "Installing Node 24 with npm"
-    mkdir -p "$from_npm"
-    build=node-$(node -p 'process.platform + "-" + process.arch')
-    logged "$from_npm.log" npm install --prefix "$from_npm" --ignore-scripts --no-audit --no-fund \
-      "node@npm:${build/darwin-arm64/bin-darwin-arm64}@24"
-    touch "$from_npm/installed"
-  fi
-  PATH=$from_npm/node_modules/node/bin:$PATH
+  node -p process.versions.modules >"$n8n_packages/installed"
 }
 
 # start_n8n FOLDER PORT [NAME=VALUE...]: returns at once; await_n8n waits for it.

@@ -212,7 +212,8 @@ impl Reader<'_> {
             }
             BindingPattern::ObjectPattern(object) if object.rest.is_none() => {
                 object.properties.iter().try_for_each(|property| {
-                    let key = property.key.static_name().ok_or("name each field")?;
+                    let key = property.key.static_name().and_then(|name| name.into_cow_str());
+                    let key = key.ok_or("name each field")?;
                     self.bind(&property.value, Term::code(format!("{}.{key}", term.code)))
                 })
             }
@@ -248,12 +249,17 @@ impl Reader<'_> {
         let code = self.code(expression.span());
         let shape = match expression {
             Expression::AwaitExpression(it) => return self.term(&it.argument),
-            Expression::StringLiteral(it) => Shape::Constant(it.value.as_str().into()),
-            Expression::TemplateLiteral(it) => {
-                let texts = it
+            Expression::StringLiteral(it) if let Some(text) = it.value.as_str() => {
+                Shape::Constant(text.into())
+            }
+            Expression::TemplateLiteral(it)
+                if let Some(texts) = it
                     .quasis
                     .iter()
-                    .map(|it| it.value.cooked.unwrap_or(it.value.raw).as_str().into());
+                    .map(|it| it.value.cooked?.as_str())
+                    .collect::<Option<Vec<_>>>() =>
+            {
+                let texts = texts.into_iter().map(Value::from);
                 let mut values = it.expressions.iter().map(|it| self.term(it));
                 Shape::Text(
                     texts
@@ -274,7 +280,7 @@ impl Reader<'_> {
             Expression::ObjectExpression(it) => {
                 let field = |field: &ObjectPropertyKind<'_>| {
                     let field = field.as_property()?;
-                    Some((field.key.static_name()?.into_owned(), self.term(&field.value)))
+                    Some((field.key.static_name()?.as_str()?.to_owned(), self.term(&field.value)))
                 };
                 it.properties
                     .iter()

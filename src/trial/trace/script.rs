@@ -144,29 +144,39 @@ impl<'t, 'w> Reader<'t, 'w> {
 
     /// What a function returns for these arguments.
     pub(super) fn apply(&mut self, function: &Expression<'_>, arguments: &[Flow]) -> Flow {
-        let parameters = match function {
-            Expression::ArrowFunctionExpression(it) => &it.params,
-            Expression::FunctionExpression(it) => &it.params,
-            _ => return Flow::Unknown,
-        };
+        match function {
+            Expression::FunctionExpression(it) => self.apply_function(it, arguments),
+            Expression::ArrowFunctionExpression(it) => {
+                self.enter(&it.params, arguments, |this| match it.body.as_expression() {
+                    Some(value) => {
+                        let flow = this.eval(value);
+                        this.returned.push(flow);
+                    }
+                    None => this.visit_arrow_function_body(&it.body),
+                })
+            }
+            _ => Flow::Unknown,
+        }
+    }
+
+    fn apply_function(&mut self, function: &Function<'_>, arguments: &[Flow]) -> Flow {
+        self.enter(&function.params, arguments, |this| {
+            function.body.iter().for_each(|body| this.visit_function_body(body));
+        })
+    }
+
+    fn enter(
+        &mut self,
+        parameters: &FormalParameters<'_>,
+        arguments: &[Flow],
+        read_body: impl FnOnce(&mut Self),
+    ) -> Flow {
         for (at, parameter) in parameters.items.iter().enumerate() {
             self.bind(&parameter.pattern, arguments.get(at).cloned().unwrap_or_default());
         }
         let outer = std::mem::take(&mut self.returned);
         self.callbacks += 1;
-        match function {
-            Expression::ArrowFunctionExpression(it) => match it.body.as_expression() {
-                Some(value) => {
-                    let flow = self.eval(value);
-                    self.returned.push(flow);
-                }
-                None => self.visit_arrow_function_body(&it.body),
-            },
-            Expression::FunctionExpression(it) => {
-                it.body.iter().for_each(|body| self.visit_function_body(body));
-            }
-            _ => {}
-        }
+        read_body(self);
         self.callbacks -= 1;
         Flow::either(std::mem::replace(&mut self.returned, outer))
     }
@@ -176,7 +186,9 @@ impl<'t, 'w> Reader<'t, 'w> {
             return self.member(member);
         }
         match expression {
-            Expression::StringLiteral(it) => Flow::Literal(it.value.as_str().into()),
+            Expression::StringLiteral(it) if let Some(text) = it.value.as_str() => {
+                Flow::Literal(text.into())
+            }
             Expression::NumericLiteral(it) => Flow::Literal(crate::trial::number(it.value)),
             Expression::BooleanLiteral(it) => Flow::Literal(it.value.into()),
             Expression::NullLiteral(_) => Flow::Literal(Value::Null),
@@ -226,7 +238,7 @@ impl<'t, 'w> Reader<'t, 'w> {
     }
 
     fn member(&mut self, member: &MemberExpression<'_>) -> Flow {
-        let name = member.static_property_name();
+        let name = member.static_property_name().and_then(|name| name.as_str());
         if let (true, Some(name)) = (member.object().is_specific_id("$node"), name) {
             return Flow::item(self.outputs.get(name).cloned().unwrap_or_default());
         }
@@ -245,15 +257,20 @@ impl<'t, 'w> Reader<'t, 'w> {
     fn object(&mut self, object: &ObjectExpression<'_>) -> Flow {
         let (mut fields, mut rest) = (Vec::new(), Vec::new());
         for property in &object.properties {
-            match property {
-                ObjectPropertyKind::SpreadProperty(it) => rest.push(self.eval(&it.argument)),
-                ObjectPropertyKind::ObjectProperty(it) => {
-                    let value = self.eval(&it.value);
-                    match it.key.static_name() {
-                        Some(name) => fields.push((name.into_owned(), value)),
-                        None => rest.push(Flow::Unknown),
-                    }
+            let (key, value) = match property {
+                ObjectPropertyKind::ObjectProperty(it) => (&it.key, self.eval(&it.value)),
+                ObjectPropertyKind::MethodProperty(it) => {
+                    self.apply_function(&it.value, &[]);
+                    (&it.key, Flow::Unknown)
                 }
+                ObjectPropertyKind::SpreadProperty(it) => {
+                    rest.push(self.eval(&it.argument));
+                    continue;
+                }
+            };
+            match key.static_name().and_then(|name| name.into_cow_str()) {
+                Some(name) => fields.push((name.into_owned(), value)),
+                None => rest.push(Flow::Unknown),
             }
         }
         Flow::object(fields, Flow::either(rest))
@@ -284,14 +301,16 @@ impl<'t, 'w> Reader<'t, 'w> {
             BindingPattern::AssignmentPattern(it) => self.bind(&it.left, flow),
             BindingPattern::ObjectPattern(object) => {
                 for property in &object.properties {
-                    let name = property.key.static_name();
+                    let name = property.key.static_name().and_then(|name| name.into_cow_str());
                     let field = name.map_or(Flow::Unknown, |name| self.wants.member(&flow, &name));
                     self.bind(&property.value, field);
                 }
             }
             BindingPattern::ArrayPattern(list) => {
                 let element = self.wants.element(&flow);
-                list.elements.iter().flatten().for_each(|it| self.bind(it, element.clone()));
+                for pattern in list.elements.iter().filter_map(|it| it.as_binding_pattern()) {
+                    self.bind(pattern, element.clone());
+                }
             }
         }
     }

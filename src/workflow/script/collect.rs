@@ -147,7 +147,7 @@ impl<'a> Collector<'a> {
             Expression::TemplateLiteral(template) => template.single_quasi()?,
             _ => return None,
         };
-        Some((text.to_string(), self.span(expression.span())))
+        Some((text.as_str()?.to_owned(), self.span(expression.span())))
     }
 
     /// Follows `a.b[c](d)` from its last link down to `a`.

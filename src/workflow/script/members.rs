@@ -58,10 +58,12 @@ impl Owner {
 impl Literal {
     pub(super) fn of(argument: &Argument<'_>) -> Self {
         let key = |property: &ObjectPropertyKind<'_>| {
-            Some(property.as_property()?.key.static_name()?.into_owned())
+            Some(property.as_property()?.key.static_name()?.as_str()?.to_owned())
         };
         match argument {
-            Argument::StringLiteral(text) => Self::Text(text.value.to_string()),
+            Argument::StringLiteral(it) if let Some(text) = it.value.as_str() => {
+                Self::Text(text.to_owned())
+            }
             Argument::ObjectExpression(object) => {
                 Self::Keys(object.properties.iter().filter_map(key).collect())
             }
@@ -73,6 +75,6 @@ impl Literal {
 fn name(expression: &Expression<'_>) -> Option<String> {
     match expression {
         Expression::Identifier(variable) => Some(variable.name.to_string()),
-        other => other.as_member_expression()?.static_property_name().map(str::to_owned),
+        other => other.as_member_expression()?.static_property_name()?.as_str().map(str::to_owned),
     }
 }

@@ -45,9 +45,11 @@ impl Reach {
         let mut walk = Walk::default();
         walk.visit_program(program);
         match (&program.directives[..], &program.body[..]) {
-            ([text], []) => walk.reach.prefix = text.expression.value.to_string(),
+            ([text], []) => {
+                walk.reach.prefix = text.expression.value.as_str().unwrap_or_default().into()
+            }
             ([], [Statement::ExpressionStatement(it)]) => {
-                walk.reach.prefix = prefix(&it.expression)
+                walk.reach.prefix = prefix(&it.expression).unwrap_or_default().into();
             }
             _ => {}
         }
@@ -117,7 +119,7 @@ impl Walk {
     }
 
     fn key(&mut self, key: &PropertyKey<'_>) {
-        match key.static_name() {
+        match key.static_name().and_then(|name| name.into_cow_str()) {
             Some(name) => self.reach.properties.push(name.into_owned()),
             None => self.hide(COMPUTED),
         }
@@ -183,7 +185,9 @@ impl<'a> Visit<'a> for Walk {
                 self.bind(&it.binding.name, it.binding.span);
             }
             AstKind::CallExpression(it)
-                if ["$jmespath", "$jmesPath"].iter().any(|name| it.callee.is_specific_id(name)) =>
+                if ["$jmespath", "$jmesPath"]
+                    .into_iter()
+                    .any(|name| it.callee.is_specific_id(name)) =>
             {
                 self.query(it);
             }
@@ -243,24 +247,22 @@ impl<'a> Visit<'a> for Walk {
     }
 }
 
+/// Half of a surrogate pair is no text to us, so a name that holds one counts as computed.
 fn text<'a>(value: &Expression<'a>) -> Option<&'a str> {
     match value {
-        Expression::StringLiteral(literal) => Some(literal.value.as_str()),
-        Expression::TemplateLiteral(template) => Some(template.single_quasi()?.as_str()),
+        Expression::StringLiteral(literal) => literal.value.as_str(),
+        Expression::TemplateLiteral(template) => template.single_quasi()?.as_str(),
         _ => None,
     }
 }
 
-fn prefix(value: &Expression<'_>) -> String {
+fn prefix<'a>(value: &Expression<'a>) -> Option<&'a str> {
     match value {
-        Expression::StringLiteral(literal) => literal.value.to_string(),
-        Expression::TemplateLiteral(template) => {
-            let first = template.quasis.first().and_then(|it| it.value.cooked);
-            first.map(|it| it.to_string()).unwrap_or_default()
-        }
+        Expression::StringLiteral(literal) => literal.value.as_str(),
+        Expression::TemplateLiteral(template) => template.quasis.first()?.value.cooked?.as_str(),
         Expression::BinaryExpression(it) if it.operator == BinaryOperator::Addition => {
             prefix(&it.left)
         }
-        _ => String::new(),
+        _ => None,
     }
 }

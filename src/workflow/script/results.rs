@@ -90,11 +90,9 @@ fn fields(item: &ObjectExpression<'_>) -> Option<Vec<String>> {
 }
 
 fn entries<'e, 'a>(object: &'e ObjectExpression<'a>) -> Option<Vec<(String, &'e Expression<'a>)>> {
-    let entry = |property: &'e ObjectPropertyKind<'a>| match property {
-        ObjectPropertyKind::ObjectProperty(it) => {
-            Some((it.key.static_name()?.into_owned(), &it.value))
-        }
-        ObjectPropertyKind::SpreadProperty(_) => None,
+    let entry = |property: &'e ObjectPropertyKind<'a>| {
+        let property = property.as_property()?;
+        Some((property.key.static_name()?.as_str()?.to_owned(), &property.value))
     };
     object.properties.iter().map(entry).collect()
 }
