@@ -7,9 +7,9 @@ use crate::store::{Store, StoreError};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
-pub const LINK_LASTS: Duration = Duration::from_secs(10 * 60);
+pub const LINK_LASTS: Duration = Duration::from_mins(10);
 /// A role that was taken away counts until the session ends, so that must be soon.
-const SESSION_LASTS: Duration = Duration::from_secs(12 * 3600);
+const SESSION_LASTS: Duration = Duration::from_hours(12);
 
 /// Someone who talks to us outside any chat, with all that their admission may rest on.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -22,7 +22,6 @@ use serenity::all::{
     ApplicationId, Client, ClientBuilder, EventHandler, GatewayError, GatewayIntents, Http,
     HttpBuilder, HttpError, Permissions, ShardManager, StatusCode, UserId,
 };
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
@@ -159,7 +158,7 @@ impl Drop for Connection {
 }
 
 /// serenity drops a shard that cannot resume without any event, until it can start another.
-async fn report_lost_shards(shards: &ShardManager, reporter: &Reporter) -> Infallible {
+async fn report_lost_shards(shards: &ShardManager, reporter: &Reporter) -> ! {
     let (mut running, started) = (0, Instant::now());
     loop {
         tokio::time::sleep(COUNT_SHARDS_EVERY).await;

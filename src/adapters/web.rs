@@ -21,7 +21,6 @@ use axum::extract::DefaultBodyLimit;
 use axum::middleware::map_response;
 use axum::routing::{get, post};
 use conversation::Screen;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
@@ -69,7 +68,7 @@ impl Web {
 
     /// Shows notices to those who have no chat to get them in. Dropping it lets waiting pages
     /// go, and stops the model's work.
-    pub async fn run(self, mut reporter: Reporter) -> Result<(), Infallible> {
+    pub async fn run(self, mut reporter: Reporter) -> Result<(), !> {
         let _closes = self.closing.drop_guard_ref();
         let screen = Screen { transcripts: self.transcripts.clone(), file: Bytes::new() };
         self.runtime.attach(Platform::Terminal, Arc::new(screen));

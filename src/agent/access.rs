@@ -12,8 +12,8 @@ use std::time::Duration;
 
 /// How long the same refusal goes unrepeated.
 const QUIET_FOR: Duration = Duration::from_secs(60);
-const ADMINS_TOLD_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
-const HOUR: Duration = Duration::from_secs(3600);
+const ADMINS_TOLD_FOR: Duration = Duration::from_hours(30 * 24);
+const HOUR: Duration = Duration::from_hours(1);
 const MOST_KNOCKS_AN_HOUR: i64 = 20;
 
 pub async fn turn_away(

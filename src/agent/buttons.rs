@@ -11,7 +11,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 pub const FOR_A_REPLY: Duration = crate::draft::LIFETIME;
-pub const FOR_A_NOTICE: Duration = Duration::from_secs(7 * 24 * 3600);
+pub const FOR_A_NOTICE: Duration = Duration::from_hours(7 * 24);
 
 const STOP: &str = "stop";
 

@@ -73,7 +73,7 @@ impl NodeType {
     /// The full name of the node that a tool variant is made from; otherwise its own.
     pub fn plain_name(&self) -> &str {
         let suffix = self.variant.map(Variant::suffix).unwrap_or_default();
-        self.name.strip_suffix(suffix).unwrap_or(&self.name)
+        self.name.trim_suffix(suffix)
     }
 
     pub fn display_name(&self) -> &str {

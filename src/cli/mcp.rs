@@ -4,7 +4,6 @@ use super::serve::Daemon;
 use crate::adapters::{connect, mcp};
 use crate::app;
 use crate::config::{BaseUrl, Settings, Token};
-use std::convert::Infallible;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -44,7 +43,7 @@ async fn over_http(mut settings: Settings, port: Option<u16>) -> anyhow::Result<
     daemon.route(mcp::routes(services.clone(), daemon.work()));
     daemon.front_end("mcp", |mut reporter| {
         reporter.up();
-        std::future::pending::<Result<(), Infallible>>()
+        std::future::pending::<Result<(), !>>()
     });
     daemon.route(connect::routes(services.clone()));
     daemon.background(app::upkeep(services.clone()));

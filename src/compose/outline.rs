@@ -96,7 +96,7 @@ fn plain(value: Value) -> Option<Value> {
         Value::Array(items) => Some(items.into_iter().filter_map(plain).collect()),
         Value::String(text) if text.is_empty() => None,
         Value::String(text) => {
-            let text = text.strip_prefix('=').unwrap_or(&text);
+            let text = text.trim_prefix('=');
             let is_escaped = text.contains(HTML_ESCAPE.1);
             let unescaped = || text.replace(HTML_ESCAPE.1, "").replace(HTML_ESCAPE.0, "");
             Some(if is_escaped { unescaped().into() } else { text.into() })

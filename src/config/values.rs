@@ -71,7 +71,7 @@ impl BaseUrl {
 
     /// The address without a last part that people often copy with it, such as `/api/v1`.
     pub fn without(&self, suffix: &str) -> Self {
-        Self(self.0.strip_suffix(suffix).unwrap_or(&self.0).to_owned())
+        Self(self.0.trim_suffix(suffix).to_owned())
     }
 }
 

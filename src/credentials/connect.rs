@@ -56,7 +56,7 @@ impl<'a> Credentials<'a> {
             asks_for_hosts: missing.hosts.contains(&None) || is_generic && missing.nodes.is_empty(),
         };
         let token = Token::random().secret().expose().to_owned();
-        let lifetime = Duration::from_secs(LINK_MINUTES as u64 * 60);
+        let lifetime = Duration::from_mins(LINK_MINUTES as u64);
         self.store.put(&key(&token), &invitation, lifetime).await?;
         Ok(Some(self.settings.own_url().join(&format!("{CONNECT_PATH}/{token}"))))
     }

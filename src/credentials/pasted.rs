@@ -156,7 +156,7 @@ impl Credentials<'_> {
             Err(CredentialError::Refused(_)) => return Ok(false),
             made => made?,
         };
-        self.store.put(&key, &id, Duration::from_secs(WAITING_DAYS as u64 * 24 * 3600)).await?;
+        self.store.put(&key, &id, Duration::from_hours(WAITING_DAYS as u64 * 24)).await?;
         Ok(true)
     }
 }

@@ -19,7 +19,7 @@ use std::time::Duration;
 const NEEDS_APPROVAL: &str = "needs-approval";
 const ID_DIGITS: usize = 32;
 const MOST_REQUESTS_A_DAY: i64 = 30;
-const DAY: Duration = Duration::from_secs(24 * 3600);
+const DAY: Duration = Duration::from_hours(24);
 
 /// How far a call is itself an approval. For anyone but an admin it is none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

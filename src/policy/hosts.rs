@@ -91,7 +91,7 @@ fn role(node: &Node, path: &str, key: &str) -> Option<Role> {
 }
 
 fn destinations(node: &Node, key: &str, text: &str) -> Vec<Destination> {
-    let plain = text.strip_prefix('=').unwrap_or(text);
+    let plain = text.trim_prefix('=');
     let is_computed = text.starts_with('=') && text.contains("{{");
     match plain.split_once('{') {
         // A computed part could add a comma, and any address after it.

@@ -38,7 +38,7 @@ fn excess(node: &Node, key: &str, text: &str) -> Option<String> {
     if text.starts_with('=') && text.contains("{{") {
         return Some("runs code that is computed".to_owned());
     }
-    let source = text.strip_prefix('=').unwrap_or(text);
+    let source = text.trim_prefix('=');
     plain::code(source, given).map(|what| format!("runs code that uses {what}"))
 }
 

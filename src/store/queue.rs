@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use std::time::Duration;
 
 /// Longer than either platform keeps redelivering.
-const IDS_KEPT: Duration = Duration::from_secs(2 * 24 * 60 * 60);
+const IDS_KEPT: Duration = Duration::from_hours(2 * 24);
 /// A finished row still refuses its id, in case a crash came before the id was noted as seen.
-const DONE_KEPT: Duration = Duration::from_secs(60 * 60);
+const DONE_KEPT: Duration = Duration::from_hours(1);
 
 #[derive(Clone, Copy)]
 pub struct Queue<'a> {

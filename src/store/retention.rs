@@ -7,7 +7,7 @@ use crate::message::UserId;
 use sqlx::Executor;
 use std::time::Duration;
 
-const DAY: Duration = Duration::from_secs(24 * 3600);
+const DAY: Duration = Duration::from_hours(24);
 
 /// A removal or a revocation stays, since forgetting it would let the user back in. The audit log
 /// keeps what happened and when, but not to whom or under what name.

@@ -61,7 +61,7 @@ pub(super) async fn connect(settings: &Settings) -> Result<(AnyPool, Dialect), S
         }
         Some(url) => {
             let path = url.strip_prefix("sqlite:").ok_or(StoreError::UnknownDatabase)?;
-            let path = path.strip_prefix("//").unwrap_or(path);
+            let path = path.trim_prefix("//");
             path.split_once('?').map_or(path, |(path, _)| path).into()
         }
     };

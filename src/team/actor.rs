@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 /// As long as a draft may wait, so that its owner can still press the button that deploys it.
-const REMEMBERED_FOR: Duration = Duration::from_secs(WAITING_DAYS as u64 * 24 * 3600);
+const REMEMBERED_FOR: Duration = Duration::from_hours(WAITING_DAYS as u64 * 24);
 
 /// As things stood when it was loaded, so load one for each request.
 #[derive(Debug, Clone)]

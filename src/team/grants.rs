@@ -39,7 +39,7 @@ impl Grantee {
 
 /// Some types end in `Api` and some do not, and nobody remembers which.
 pub fn stem(type_name: &str) -> &str {
-    type_name.strip_suffix("Api").unwrap_or(type_name)
+    type_name.trim_suffix("Api")
 }
 
 /// The id that `[workflows.credentials]` has for a type, in either spelling.

@@ -7,7 +7,7 @@ use crate::message::UserId;
 use crate::store::{Store, StoreError};
 use std::time::Duration;
 
-const DAY: Duration = Duration::from_secs(24 * 3600);
+const DAY: Duration = Duration::from_hours(24);
 
 /// Gives the budget no more tokens than the actor has left.
 pub async fn limit(

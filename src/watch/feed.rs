@@ -17,7 +17,7 @@ const MOST_RUNS: usize = 5000;
 /// A run may be saved after one that ended later.
 const OVERLAP: TimeDelta = TimeDelta::seconds(30);
 const KEY: &str = "watch:marks";
-const KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
+const KEPT: Duration = Duration::from_hours(30 * 24);
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Marks(BTreeMap<String, Mark>);

@@ -41,7 +41,7 @@ pub fn rows(buttons: &[Button]) -> Vec<CreateActionRow> {
 
 /// Our id of a button, from Discord's id of it or of its form.
 pub fn button_id(custom_id: &str) -> String {
-    custom_id.strip_prefix([ASKS, ACTS]).unwrap_or(custom_id).to_owned()
+    custom_id.trim_prefix([ASKS, ACTS]).to_owned()
 }
 
 /// The form that a button opens, if it asks. It takes the button's label, which is in the user's

@@ -23,7 +23,7 @@ use std::time::Duration;
 
 const DRAFT_PREFIX: &str = "draft-";
 const DRAFT_HOURS: u64 = 2;
-const APPROVAL_WAIT: Duration = Duration::from_secs(7 * 24 * 3600);
+const APPROVAL_WAIT: Duration = Duration::from_hours(7 * 24);
 const MOST_EDITS: usize = 200;
 
 /// A workflow with placeholders, and what they stand for.
@@ -228,7 +228,7 @@ impl Server {
 
     async fn keep(&self, draft: &Draft) -> Result<String, Failure> {
         let id = format!("{DRAFT_PREFIX}{}", &uuid::Uuid::new_v4().simple().to_string()[..12]);
-        let lifetime = Duration::from_secs(DRAFT_HOURS * 3600);
+        let lifetime = Duration::from_hours(DRAFT_HOURS);
         self.services.store.put(&self.key(&id), draft, lifetime).await?;
         Ok(id)
     }

@@ -102,7 +102,7 @@ async fn next_line(
 
 /// `None` for what needs no answer: a blank line, a notification that we cannot read, or a response.
 fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Refusal> {
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+    let line = line.trim_prefix("\u{feff}".as_bytes()).trim_ascii();
     if line.is_empty() {
         return Ok(None);
     }

@@ -11,7 +11,7 @@ use crate::store::{StoreError, WorkflowRecord};
 use std::time::Duration;
 
 /// Longer than a daemon is likely to be down with a message in its inbox.
-const RUNS_REMEMBERED: Duration = Duration::from_secs(7 * 24 * 3600);
+const RUNS_REMEMBERED: Duration = Duration::from_hours(7 * 24);
 
 pub async fn run(turn: &Turn<'_>, record: &WorkflowRecord) -> Acted {
     if let Some(outcome) = if_begun_before(turn, record).await? {

@@ -70,7 +70,7 @@ fn options(text: &str) -> Result<Options, String> {
     let (first, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     let live_reads = first.eq_ignore_ascii_case("live");
     let text = if live_reads { rest } else { text }.trim().trim_matches('`');
-    let text = text.strip_prefix("json\n").unwrap_or(text).trim();
+    let text = text.trim_prefix("json\n").trim();
     let input = match text.chars().next() {
         None => None,
         Some('{' | '[') => {

@@ -12,7 +12,6 @@ use chrono::{DateTime, TimeDelta, Utc};
 use futures::stream::{FuturesUnordered, StreamExt};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashSet, VecDeque};
-use std::convert::Infallible;
 use std::time::Duration;
 use tokio::sync::watch;
 
@@ -26,7 +25,7 @@ const REFUSED_KEPT: TimeDelta = TimeDelta::days(7);
 const LANES_AT_ONCE: usize = 16;
 /// After so many messages a lane makes way for others.
 const BATCH: usize = 10;
-const ASK_FOR_ACCESS_EVERY: Duration = Duration::from_secs(24 * 3600);
+const ASK_FOR_ACCESS_EVERY: Duration = Duration::from_hours(24);
 
 pub struct Outbox {
     store: Store,
@@ -162,7 +161,7 @@ impl Runtime {
     }
 }
 
-async fn keep_claimed(queue: Queue<'_>, seq: i64) -> Infallible {
+async fn keep_claimed(queue: Queue<'_>, seq: i64) -> ! {
     loop {
         tokio::time::sleep(LEASE / 3).await;
         if let Err(error) = queue.postpone(seq, LEASE).await {

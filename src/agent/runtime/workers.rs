@@ -9,7 +9,6 @@ use crate::store::{Entry, Lock, Store, StoreError};
 use chrono::{DateTime, Utc};
 use futures::FutureExt;
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -153,7 +152,7 @@ impl Runtime {
     }
 
     /// A cancel that reaches another replica shows only in the inbox.
-    async fn heed_cancels_from_replicas(&self, user: UserId) -> Infallible {
+    async fn heed_cancels_from_replicas(&self, user: UserId) -> ! {
         let services = &self.0.agent.services;
         while services.settings.database_url.is_some() {
             tokio::time::sleep(LOOK_AHEAD_EVERY).await;

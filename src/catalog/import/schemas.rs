@@ -9,7 +9,7 @@ const MAX_DEPTH: usize = 4;
 
 /// A rule from a file such as `v2.7.0/message/post.json`, `v2.0.0/insert.json` or `v1.0.0/output.json`.
 pub fn rule(path: &str, schema: &Value) -> Option<Rule> {
-    let parts: Vec<_> = path.strip_prefix('v')?.strip_suffix(".json")?.split('/').collect();
+    let parts: Vec<_> = path.strip_circumfix('v', ".json")?.split('/').collect();
     let when: &[_] = match parts[1..] {
         ["output"] => &[],
         [operation] => &[("operation", operation)],

@@ -51,7 +51,7 @@ impl Answers {
     fn fill_in(&self, example: &str) -> String {
         let mut section = String::new();
         let mut fill = |line: &str| {
-            if let Some(name) = line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+            if let Some(name) = line.strip_circumfix('[', ']') {
                 section = format!("{name}.");
             }
             let (name, sample) = line.strip_prefix('#')?.split_once(" = ")?;

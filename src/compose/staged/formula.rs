@@ -94,7 +94,7 @@ pub fn read_object(short: &str) -> Value {
         return format!("{{{{{short}}}}}").into();
     }
     let field = |(key, value): (&str, &str)| {
-        let text = value.strip_prefix('\'').and_then(|it| it.strip_suffix('\''));
+        let text = value.strip_circumfix('\'', '\'');
         let value = match (text.filter(|it| !it.contains('\'')), value.parse::<Value>()) {
             (Some(text), _) => text.into(),
             (None, Ok(constant)) => constant,

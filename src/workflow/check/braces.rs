@@ -76,7 +76,7 @@ fn check_text(step: &Step<'_>, text: &str, is_whole: bool, path: &Path<'_>, out:
         text.starts_with('$') && text.contains(['.', '[']) && uses_n8n(text.trim_end_matches('}'))
     };
     let is_half_open = || {
-        let inside = text.strip_prefix('{').and_then(|rest| rest.strip_suffix("}}"));
+        let inside = text.strip_circumfix('{', "}}");
         inside.is_some_and(|inside| !text.starts_with("{{") && script::expression(inside).is_ok())
     };
     let stray =

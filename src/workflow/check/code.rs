@@ -67,7 +67,7 @@ impl<'a> Code<'a> {
             _ => return None,
         };
         let source = step.text(parameter).filter(|source| *source != WITHHELD)?;
-        let source = source.strip_prefix('=').unwrap_or(source);
+        let source = source.trim_prefix('=');
         Some(Self { parameter, source, mode, script: script::code(source) })
     }
 }

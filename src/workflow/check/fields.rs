@@ -108,7 +108,7 @@ fn compared_types(
 
 /// The `a.b` of a value that is just `={{ $json.a.b }}`.
 fn sole_field(value: &str) -> Option<&str> {
-    let name = value.strip_prefix("={{")?.strip_suffix("}}")?.trim().strip_prefix("$json.")?;
+    let name = value.strip_circumfix("={{", "}}")?.trim().strip_prefix("$json.")?;
     name.chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | '.')).then_some(name)
 }
 

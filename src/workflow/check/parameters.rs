@@ -227,7 +227,7 @@ fn is_expression(value: &Value) -> bool {
 /// The text that a value stands for, unless it is computed. `=GET` is `GET`.
 fn literal(value: &Value) -> Option<&str> {
     let text = value.as_str().filter(|text| !text.contains("{{"))?;
-    Some(text.strip_prefix('=').unwrap_or(text))
+    Some(text.trim_prefix('='))
 }
 
 /// Whether a value says nothing, so that ignoring it changes nothing.

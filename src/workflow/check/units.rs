@@ -67,5 +67,5 @@ fn mistake(member: &Member, language: Language) -> Option<String> {
 /// Luxon takes the singular and the plural, in any case.
 fn is_in(singulars: &str, word: &str) -> bool {
     let word = word.to_lowercase();
-    has(singulars, word.strip_suffix('s').unwrap_or(&word))
+    has(singulars, word.trim_suffix('s'))
 }

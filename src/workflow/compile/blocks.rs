@@ -96,7 +96,7 @@ impl Block {
         if node.parameters.get("url").and_then(Value::as_str) == Some(DELIVERY_PLACEHOLDER) {
             return Self::named("chat.send");
         }
-        let type_name = node.type_name.strip_suffix("Tool").unwrap_or(&node.type_name);
+        let type_name = node.type_name.trim_suffix("Tool");
         BLOCKS.iter().find(|block| block.type_name == type_name && node.version() >= block.since)
     }
 

@@ -287,8 +287,7 @@ pub fn quoted(text: &str) -> String {
 /// An expression without the braces that a model may have put around it.
 pub fn bare(text: &str) -> &str {
     let text = text.trim();
-    let inner =
-        text.trim_start_matches('=').strip_prefix("{{").and_then(|it| it.strip_suffix("}}"));
+    let inner = text.trim_start_matches('=').strip_circumfix("{{", "}}");
     inner.filter(|inner| !inner.contains("{{")).map_or(text, str::trim)
 }
 

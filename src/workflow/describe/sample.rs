@@ -74,7 +74,7 @@ impl Sample {
                 (_, ["query", path @ ..]) => (&mut self.query, path),
                 _ => continue,
             };
-            insert(place, path.strip_suffix(&["length"]).unwrap_or(path), numeric);
+            insert(place, path.trim_suffix(&["length"]), numeric);
         }
     }
 }

@@ -55,7 +55,7 @@ fn unquoted(text: &str) -> String {
 
 /// What stands between `open` and `close`, if they belong together.
 fn enclosed<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
-    text.strip_prefix(open)?.strip_suffix(close).filter(|inner| elements(inner).is_some())
+    text.strip_circumfix(open, close).filter(|inner| elements(inner).is_some())
 }
 
 /// Splits at the commas outside brackets and strings. `None` if those do not pair up.

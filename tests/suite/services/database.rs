@@ -116,7 +116,7 @@ async fn nothing_secret_is_stored_in_the_clear() {
 
     let files = ["flowright.db", "flowright.db-wal"]
         .map(|name| std::fs::read(in_data(&sandbox, name)).unwrap());
-    let disk = String::from_utf8_lossy(&files.concat()).into_owned();
+    let disk = String::from_utf8_lossy_owned(files.concat());
     assert!(disk.contains(&record.name) && !disk.contains("planted"));
     let mut redis = redis::Client::open(required("FLOWRIGHT_TEST_REDIS_URL")).unwrap();
     let key = sandbox.settings().redis_prefix + "workflow_draft:ann";

@@ -9,6 +9,7 @@ use flowright::message::{Chat, Platform};
 use flowright::n8n::RunStatus;
 use reqwest::Method;
 use serde_json::{Value, json};
+use std::assert_matches;
 
 #[tokio::test]
 async fn a_webhook_goes_through_its_whole_life() {
@@ -41,10 +42,10 @@ async fn a_webhook_goes_through_its_whole_life() {
     deployer.unpublish(BOB, id).await.unwrap();
     assert_eq!(call(&deployed).await.status(), 404);
     assert_eq!(deployer.publish(BOB, id).await.unwrap(), deployed);
-    assert!(matches!(deployer.erase(BOB, id).await, Err(DeployError::NotArchived)));
+    assert_matches!(deployer.erase(BOB, id).await, Err(DeployError::NotArchived));
     deployer.archive(BOB, id).await.unwrap();
     assert_eq!(call(&deployed).await.status(), 404);
-    assert!(matches!(deployer.publish(BOB, id).await, Err(DeployError::Archived)));
+    assert_matches!(deployer.publish(BOB, id).await, Err(DeployError::Archived));
     deployer.restore(BOB, id).await.unwrap();
     assert_eq!(deployer.publish(BOB, id).await.unwrap().status, Status::Live);
     deployer.archive(BOB, id).await.unwrap();
@@ -105,12 +106,12 @@ async fn a_schedule_posts_with_a_token_that_dies_with_it() {
     let post = json!({ "method": "POST", "url": "flowright://this-chat" });
     let workflow =
         chain([node("Tick", "scheduleTrigger", 1.2, rule), node("Post", "httpRequest", 4.2, post)]);
-    assert!(matches!(publish(&services, &workflow).await, Err(DeployError::Blocked(_))));
+    assert_matches!(publish(&services, &workflow).await, Err(DeployError::Blocked(_)));
 
     let chat = Chat { platform: Platform::Telegram, id: -5, topic: None, shared: true };
     let order = Order { chat: Some(chat), ..Order::once("remind me") };
     let deployed = deploy(&services, ANN, &workflow, &order).await.unwrap();
-    assert!(matches!(deployed.status, Status::Published { first_run: Some(_) }), "{deployed:?}");
+    assert_matches!(deployed.status, Status::Published { first_run: Some(_) });
     assert_eq!(deployed.notes, []);
 
     let path = daemon.wait_for(1).await.remove(0).path;

@@ -12,6 +12,7 @@ use flowright::store::upkeep::{NewVersion, Origin};
 use flowright::team::{Actor, Standing};
 use flowright::workflow::Workflow;
 use serde_json::json;
+use std::assert_matches;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use tokio::sync::mpsc::{self, UnboundedReceiver};
@@ -143,7 +144,7 @@ async fn a_deploy_that_lost_its_lock_leaves_its_successor_alone() {
     }
     let release_fresh = tokio::select! { _ = &mut fresh => panic!(), it = holding.recv() => it };
     drop(release_stale);
-    assert!(matches!(stale.await, Err(DeployError::Store(_))));
+    assert_matches!(stale.await, Err(DeployError::Store(_)));
     drop(release_fresh);
     assert_eq!(call(&fresh.await.unwrap()).await.status(), 200);
     assert_eq!(copies_in_n8n(&workflow).await, 1);
@@ -256,7 +257,7 @@ async fn an_n8n_that_is_down_wrong_or_slow_is_named() {
     }
     let sandbox = behind(&silent).with_settings_file("n8n.timeout_s = 1");
     let result = publish(&sandbox.services().await, &greeter("slow")).await;
-    assert!(matches!(result, Err(DeployError::N8n(N8nError::NoAnswer(_)))), "{result:?}");
+    assert_matches!(result, Err(DeployError::N8n(N8nError::NoAnswer(_))));
 }
 
 #[tokio::test]
@@ -266,7 +267,7 @@ async fn a_wrong_time_zone_never_leaves_the_client() {
     let services = sandbox.services().await;
     let mut workflow = greeter("zone");
     workflow.settings.insert("timezone".into(), "Europe/Berlinn".into());
-    assert!(matches!(publish(&services, &workflow).await, Err(DeployError::Blocked(_))));
+    assert_matches!(publish(&services, &workflow).await, Err(DeployError::Blocked(_)));
     assert!(services.n8n().unwrap().create(&workflow).await.is_err());
     assert!(n8n.requests().is_empty());
 }

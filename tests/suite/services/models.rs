@@ -6,6 +6,7 @@ use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use flowright::llm::{Budget, LlmError, Model, Prompt, Role, Schema};
 use serde_json::{Value, json};
+use std::assert_matches;
 use std::time::Duration;
 
 pub fn model(sandbox: &Sandbox) -> Model {
@@ -47,7 +48,7 @@ async fn a_format_error_goes_back_a_bounded_number_of_times() {
     assert_eq!((&second["max_tokens"], second.get("temperature")), (&json!(50), None));
 
     server.say("no").say("no").say("no").say("never asked for");
-    assert!(matches!(ask(&model).await, Err(LlmError::Unusable(_))));
+    assert_matches!(ask(&model).await, Err(LlmError::Unusable(_)));
     assert_eq!(server.unused(), 1);
 }
 
@@ -84,7 +85,7 @@ async fn each_failure_is_named() {
         assert_eq!(server.requests().len(), 1, "{said}");
     }
     let down = Sandbox::new().with("OPENAI_BASE_URL", Server::stopped_url());
-    assert!(matches!(ask(&model(&down)).await, Err(LlmError::Unreachable(_))));
+    assert_matches!(ask(&model(&down)).await, Err(LlmError::Unreachable(_)));
 }
 
 #[tokio::test]

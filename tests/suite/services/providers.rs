@@ -6,6 +6,7 @@ use axum::Json;
 use axum::response::{IntoResponse, Response};
 use flowright::llm::{LlmError, Model, Prompt, Role};
 use serde_json::{Value, json};
+use std::assert_matches;
 use std::sync::Mutex;
 
 /// Gives the replies in order. Ollama's question about a model's size is answered aside.
@@ -126,9 +127,9 @@ async fn ollama_gets_its_context_size_and_never_truncates() {
     assert_eq!([&body["stream"], &body["truncate"], &body["shift"]], [&Value::Bool(false); 3]);
 
     assert_eq!(ask(&model).await, Err(LlmError::CutOff));
-    assert!(matches!(ask(&model).await, Err(LlmError::ContextTooSmall(_))));
-    assert!(matches!(ask(&model).await, Err(LlmError::ContextTooSmall(_))));
-    assert!(matches!(ask(&model).await, Err(LlmError::UnknownModel(_))));
+    assert_matches!(ask(&model).await, Err(LlmError::ContextTooSmall(_)));
+    assert_matches!(ask(&model).await, Err(LlmError::ContextTooSmall(_)));
+    assert_matches!(ask(&model).await, Err(LlmError::UnknownModel(_)));
 }
 
 #[tokio::test]
@@ -149,7 +150,7 @@ async fn cloudflare_tells_capacity_from_a_spent_allowance() {
     assert!(Model::new(&sandbox.settings()).err().unwrap().to_string().contains("CF_ACCOUNT_ID"));
     let model = model(&sandbox.with("CF_ACCOUNT_ID", "acct"));
     assert_eq!(ask(&model).await, Ok(json!({ "z": 1 })));
-    assert!(matches!(ask(&model).await, Err(LlmError::QuotaSpent(_))));
+    assert_matches!(ask(&model).await, Err(LlmError::QuotaSpent(_)));
 
     let request = &server.requests()[0];
     assert_eq!(request.path, "/accounts/acct/ai/v1/chat/completions");
@@ -173,7 +174,7 @@ async fn each_role_has_its_model_and_each_provider_only_its_key() {
         .with("OPENAI_API_KEY", "openai-key");
     let model = model(&sandbox);
     assert_eq!(ask(&model).await, Ok(json!({})));
-    assert!(matches!(ask(&model).await, Err(LlmError::Refused(_))));
+    assert_matches!(ask(&model).await, Err(LlmError::Refused(_)));
     model.ask(&Prompt { role: Role::Small, ..prompt() }, &mut model.budget()).await.unwrap();
 
     let asked = |server: &Recorder| -> Vec<Value> {

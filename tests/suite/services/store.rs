@@ -7,6 +7,7 @@ use flowright::redact::Secrets;
 use flowright::store::{Change, Intent, Pushed, State, Store, StoreError, Version, WorkflowRecord};
 use flowright::workflow::Workflow;
 use futures::future::join_all;
+use std::assert_matches;
 use std::time::Duration;
 
 const LONG: Duration = Duration::from_secs(600);
@@ -90,7 +91,7 @@ async fn processes_that_start_together_agree(sandbox: &Sandbox) {
 async fn a_lock_has_one_holder(sandbox: &Sandbox) {
     let (one, other) = (open(sandbox).await, open(sandbox).await);
     let held = one.try_lock("turn").await.unwrap().unwrap();
-    assert!(matches!(other.lock("turn", BRIEF).await, Err(StoreError::Busy)));
+    assert_matches!(other.lock("turn", BRIEF).await.err(), Some(StoreError::Busy));
     drop(held);
     let add_one = async |store: &Store| {
         let lock = store.lock("turn", LONG).await.unwrap();
@@ -110,8 +111,8 @@ async fn a_lost_lock_cannot_write(sandbox: &Sandbox) {
     let fresh = store.try_lock("turn").await.unwrap().unwrap();
     fresh.put("draft", &"fresh", LONG).await.unwrap();
 
-    assert!(matches!(stale.put("draft", &"stale", LONG).await, Err(StoreError::LockLost)));
-    assert!(matches!(stale.delete("draft").await, Err(StoreError::LockLost)));
+    assert_matches!(stale.put("draft", &"stale", LONG).await, Err(StoreError::LockLost));
+    assert_matches!(stale.delete("draft").await, Err(StoreError::LockLost));
     stale.lost().await;
     stale.release().await;
     assert_eq!(store.get::<String>("draft").await.unwrap().unwrap(), "fresh");

@@ -68,7 +68,7 @@ async fn planted_secrets_reach_n8n_and_no_log_prompt_reply_pattern_or_row() {
     for folder in [sandbox.path(), &data] {
         for file in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             let bytes = std::fs::read(&file).unwrap_or_default();
-            places.push((file.display().to_string(), String::from_utf8_lossy(&bytes).into_owned()));
+            places.push((file.display().to_string(), String::from_utf8_lossy_owned(bytes)));
         }
     }
     assert!(places.iter().any(|(place, text)| place.ends_with(".db") && !text.is_empty()));

@@ -13,6 +13,7 @@ use flowright::store::{State, StoreError, WorkflowRecord};
 use flowright::watch::{Alert, Cause, Teller, Watcher};
 use reqwest::Method;
 use serde_json::{Value, json};
+use std::assert_matches;
 use std::sync::Mutex;
 
 #[derive(Default)]
@@ -240,7 +241,7 @@ async fn a_schedule_that_does_not_fire_is_noticed() {
     let slow = deploy(&bot, "Fortnightly", every("2 weeks")).await;
     assert_eq!(look_at(&bot, start).await, []);
     assert_eq!(look_at(&bot, days(8)).await, []);
-    assert!(matches!(look_at(&bot, days(22)).await[..], [Alert::Missed { .. }]));
+    assert_matches!(look_at(&bot, days(22)).await[..], [Alert::Missed { .. }]);
     assert_eq!(look_at(&bot, days(22)).await, []);
 
     api(Method::POST, &format!("workflows/{}/unpublish", slow.record.id), None).await;

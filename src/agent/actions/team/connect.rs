@@ -17,7 +17,7 @@ use crate::store::teams::Origin;
 use indexmap::IndexSet;
 use std::time::Duration;
 
-const ADMINS_LEFT_ALONE_FOR: Duration = Duration::from_secs(24 * 3600);
+const ADMINS_LEFT_ALONE_FOR: Duration = Duration::from_hours(24);
 
 pub async fn connect(turn: &mut Turn<'_>, service: &str) -> Acted {
     let catalog = turn.services.catalog();

@@ -199,7 +199,7 @@ fn named<'a>(names: impl IntoIterator<Item = &'a str>) -> Fields<'a> {
     let (mut known, mut is_complete) = (IndexMap::new(), true);
     for name in names {
         is_complete &= !name.contains("{{");
-        let name = name.strip_prefix('=').unwrap_or(name);
+        let name = name.trim_prefix('=');
         let first = name.split(['.', '[']).find(|part| !part.is_empty()).unwrap_or(name);
         known.extend(
             [first.trim_matches(['"', '\'', ']']), name].map(|it| (it.into(), &Shape::Any)),
