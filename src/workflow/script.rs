@@ -273,6 +273,14 @@ mod tests {
     }
 
     #[test]
+    fn a_method_is_a_key_of_the_returned_item() {
+        let returned = |source| code(source).unwrap().returns;
+        let fields = Some(vec!["a".into(), "b".into()]);
+        assert_eq!(returned("return [{json: {a: 1, get b() {}}}]"), [Returned::List(fields)]);
+        assert_eq!(returned("return [{json: {}, f() {}}]"), [Returned::Misshapen]);
+    }
+
+    #[test]
     fn no_nesting_overflows_the_stack() {
         let units = ["!", "a=", "a?b:", "a+", "a.", "x=>", "new ", "if(a)", "[/*]*/", "(')',"];
         for unit in units.into_iter().chain(["(", "[", "{", "`${", "({a:", "f("]) {

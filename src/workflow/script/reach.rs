@@ -44,15 +44,12 @@ impl Reach {
     pub(super) fn of_program(program: &Program<'_>) -> Self {
         let mut walk = Walk::default();
         walk.visit_program(program);
-        match (&program.directives[..], &program.body[..]) {
-            ([text], []) => {
-                walk.reach.prefix = text.expression.value.as_str().unwrap_or_default().into()
-            }
-            ([], [Statement::ExpressionStatement(it)]) => {
-                walk.reach.prefix = prefix(&it.expression).unwrap_or_default().into();
-            }
-            _ => {}
-        }
+        let start = match (&program.directives[..], &program.body[..]) {
+            ([text], []) => Some(text.expression.value.encode_utf16().collect()),
+            ([], [Statement::ExpressionStatement(it)]) => prefix(&it.expression),
+            _ => None,
+        };
+        walk.reach.prefix = String::from_utf16_lossy(&start.unwrap_or_default());
         walk.reach
     }
 
@@ -256,10 +253,13 @@ fn text<'a>(value: &Expression<'a>) -> Option<&'a str> {
     }
 }
 
-fn prefix<'a>(value: &Expression<'a>) -> Option<&'a str> {
+/// In UTF-16, so that a lone surrogate does not hide the host before it.
+fn prefix(value: &Expression<'_>) -> Option<Vec<u16>> {
     match value {
-        Expression::StringLiteral(literal) => literal.value.as_str(),
-        Expression::TemplateLiteral(template) => template.quasis.first()?.value.cooked?.as_str(),
+        Expression::StringLiteral(literal) => Some(literal.value.encode_utf16().collect()),
+        Expression::TemplateLiteral(template) => {
+            Some(template.quasis.first()?.value.cooked?.encode_utf16().collect())
+        }
         Expression::BinaryExpression(it) if it.operator == BinaryOperator::Addition => {
             prefix(&it.left)
         }

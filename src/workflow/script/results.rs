@@ -42,8 +42,7 @@ fn is_misshapen(item: &Expression<'_>) -> bool {
     let is_foreign =
         |key: &str| !matches!(key, "json" | "binary" | "pairedItem" | "error" | "index");
     own.iter().find(|(key, _)| key == "json").is_some_and(|(_, json)| {
-        is_scalar(json)
-            || matches!(json, Expression::ArrayExpression(_))
+        json.is_some_and(|it| is_scalar(it) || matches!(it, Expression::ArrayExpression(_)))
             || own.iter().any(|(key, _)| is_foreign(key))
     })
 }
@@ -82,17 +81,20 @@ fn item_fields(item: &Expression<'_>) -> Option<Vec<String>> {
 fn fields(item: &ObjectExpression<'_>) -> Option<Vec<String>> {
     let own = entries(item)?;
     let data = match own.iter().find(|(key, _)| key == "json") {
-        Some((_, Expression::ObjectExpression(json))) => entries(json)?,
+        Some((_, Some(Expression::ObjectExpression(json)))) => entries(json)?,
         Some(_) => return None,
         None => own,
     };
     Some(data.into_iter().map(|(key, _)| key).collect())
 }
 
-fn entries<'e, 'a>(object: &'e ObjectExpression<'a>) -> Option<Vec<(String, &'e Expression<'a>)>> {
+/// A method or a getter has a key, and no value that shows.
+fn entries<'e, 'a>(
+    object: &'e ObjectExpression<'a>,
+) -> Option<Vec<(String, Option<&'e Expression<'a>>)>> {
     let entry = |property: &'e ObjectPropertyKind<'a>| {
-        let property = property.as_property()?;
-        Some((property.key.static_name()?.as_str()?.to_owned(), &property.value))
+        let key = property.key()?.static_name()?.as_str()?.to_owned();
+        Some((key, property.as_property().map(|it| &it.value)))
     };
     object.properties.iter().map(entry).collect()
 }

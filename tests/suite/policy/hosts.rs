@@ -26,6 +26,7 @@ fn no_spelling_hides_a_private_host() {
         "=http://localhost",
         "localhost:5678/x",
         "={{ 'http://localhost/' + $json.id }}",
+        r"={{ 'http://localhost/\uD800' }}",
     ] {
         assert_eq!(call(url), [Kind::PrivateHost], "{url}");
     }
