@@ -23,7 +23,7 @@ require() {
 
 require_node() {
   require node npm
-  (($(node -p 'parseInt(process.versions.node)') >= 26)) ||
+  (($(node -p 'process.versions.node.split(".")[0]') >= 26)) ||
     fail "this needs Node.js 26, and found $(node --version): upgrade it and run this again"
 }
 

@@ -24,7 +24,7 @@ install_n8n() {
     --ignore-scripts --no-audit --no-fund "n8n@$n8n_version"
   # Of the install scripts skipped above, only these two matter. They compile against Node's own
   # headers, so that nothing is fetched from outside the registry.
-  npm_config_nodedir=$node_home CPLUS_INCLUDE_PATH=$node_home/include JOBS=max \
+  npm_config_nodedir=$node_home CPATH=$node_home/include JOBS=max \
     logged "$cache/n8n.log" npm rebuild --prefix "$n8n_packages" sqlite3 isolated-vm
   node -p process.versions.modules >"$n8n_packages/installed"
 }
