@@ -15,6 +15,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+const FILES_AT_ONCE: usize = 64;
+
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   flowright check orders.json invoices.json
@@ -35,15 +37,19 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: Option<&Path>) -> anyhow::Result<ExitCode> {
         let catalog = &Catalog::load(&crate::config::data_dir(config)?)?;
-        let prints_workflow = self.fix && self.files.iter().any(|file| is_stdin(file));
+        let has_stdin = self.files.iter().any(|file| is_stdin(file));
+        let prints_workflow = self.fix && has_stdin;
         let mut out: Box<dyn Write> = match prints_workflow {
             true => Box::new(anstream::stderr()),
             false => Box::new(anstream::stdout()),
         };
         let mut totals = Totals::default();
         let mut still_read = true;
-        for file in &self.files {
-            let reports = self.check_file(file, catalog);
+        // Two names may lead to one file, which only one thread may repair, or read as a stream.
+        let takes_turns = self.fix || has_stdin;
+        for files in self.files.chunks(if takes_turns { 1 } else { FILES_AT_ONCE }) {
+            let reports = files.par_iter().flat_map_iter(|file| self.check_file(file, catalog));
+            let reports: Vec<_> = reports.collect();
             reports.iter().for_each(|report| totals.add(report));
             let render = if self.json { Report::json_line } else { Report::text };
             let text: String = reports.iter().map(render).collect();

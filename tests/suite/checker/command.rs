@@ -39,6 +39,18 @@ async fn json_has_a_line_for_each_workflow_whatever_is_broken() {
 }
 
 #[tokio::test]
+async fn many_files_are_reported_in_the_order_given() {
+    let sandbox = Sandbox::new();
+    let names: Vec<_> = (0..150).rev().map(|at| format!("{at}.json")).collect();
+    for name in &names {
+        sandbox.write(name, repaired().to_string());
+    }
+    let arguments = ["check", "--json"].into_iter().chain(names.iter().map(String::as_str));
+    let lines = sandbox.run(&arguments.collect::<Vec<_>>()).await.json_lines();
+    assert_eq!(lines.iter().map(|line| line["id"].clone()).collect::<Value>(), json!(names));
+}
+
+#[tokio::test]
 async fn the_manual_shows_real_output() {
     let manual = include_str!("../../../docs/checking.md");
     let example = manual.split("$ flowright check orders.json\n").nth(1).unwrap();
