@@ -78,6 +78,8 @@ pub async fn upkeep(services: Services) {
         if let Err(error) = crate::agent::release_all_waiting(&services).await {
             tracing::warn!(%error, "could not look at the waiting drafts");
         }
+        // The allocator gives memory back only while it is busy, so a rush would leave it held.
+        mimalloc::collect(true);
         tokio::time::sleep(UPKEEP_EVERY).await;
     }
 }

@@ -51,8 +51,8 @@ pub async fn at_a_steady_rate() -> anyhow::Result<()> {
         print_delays(&timings);
     }
 
-    tokio::time::sleep(Duration::from_secs(15)).await;
-    println!("\nIdle 15 s later: {:.0} MB", daemon.memory()?);
+    tokio::time::sleep(Duration::from_secs(65)).await;
+    println!("\nIdle 65 s later: {:.0} MB", daemon.memory()?);
     daemon.stop()
 }
 

@@ -194,7 +194,8 @@ impl Store {
     ) -> Result<(), StoreError> {
         let delete = sqlx::query(AssertSqlSafe(format!(
             "DELETE FROM {table} WHERE owner = $1 AND id NOT IN
-                 (SELECT id FROM {table} WHERE owner = $1 ORDER BY saved_at DESC LIMIT $2)"
+                 (SELECT id FROM {table} WHERE owner = $1
+                  ORDER BY saved_at DESC LIMIT CAST($2 AS BIGINT))"
         )));
         Ok(delete.bind(owner).bind(most).execute(&mut *self.writer().await?).await.map(drop)?)
     }

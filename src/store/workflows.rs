@@ -71,8 +71,10 @@ impl Store {
         owner: UserId,
         most: usize,
     ) -> Result<Vec<WorkflowRecord>, StoreError> {
+        // With a bare parameter for a limit, SQLite would compile the statement anew each time.
         let select = sqlx::query(
-            "SELECT * FROM workflows WHERE owner = $1 ORDER BY updated_at DESC LIMIT $2",
+            "SELECT * FROM workflows WHERE owner = $1
+             ORDER BY updated_at DESC LIMIT CAST($2 AS BIGINT)",
         );
         let select = select.bind(owner.to_string()).bind(i64::try_from(most).unwrap_or(i64::MAX));
         select.fetch_all(&mut *self.reader().await?).await?.iter().map(record).collect()

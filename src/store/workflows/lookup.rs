@@ -24,7 +24,7 @@ impl Store {
     ) -> Result<Vec<WorkflowRecord>, StoreError> {
         let select = sqlx::query(
             "SELECT * FROM workflows WHERE owner = $1
-             ORDER BY state = 'archived', updated_at DESC LIMIT $2 OFFSET $3",
+             ORDER BY state = 'archived', updated_at DESC LIMIT CAST($2 AS BIGINT) OFFSET $3",
         );
         let select = select.bind(owner.to_string()).bind(most as i64).bind(skipped as i64);
         select.fetch_all(&mut *self.reader().await?).await?.iter().map(record).collect()
